@@ -106,4 +106,6 @@ type Tool struct {
 	// Error and Result are expressions over "result" and "args". Error gives a
 	// message, or true, for a failure; null, false or "" for none.
 	Error, Result *expr.Template
+
+	input, output lazySchema
 }
