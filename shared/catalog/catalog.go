@@ -35,6 +35,9 @@ type Catalog struct {
 	Agents       map[string]*Agent
 	Skills       map[string]*Skill
 	Environments map[string]*Environment
+
+	files     map[string][]byte
+	playbooks map[string]*entry
 }
 
 func names[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
@@ -59,11 +62,15 @@ func (c *Catalog) Tool(server, tool string) (*Tool, error) {
 	if t, ok := s.Tools[tool]; ok {
 		return t, nil
 	}
+	return nil, s.noTool(tool)
+}
+
+func (s *Server) noTool(tool string) error {
 	hint := expr.Suggest(tool, names(s.Tools))
 	if hint == "" {
-		hint = fmt.Sprintf(" in its lock file; if the server offers it, run `writ lock %s`", server)
+		hint = fmt.Sprintf(" in its lock file; if the server offers it, run `writ lock %s`", s.Name)
 	}
-	return nil, notFound(fmt.Sprintf("%s has no tool %q%s", server, tool, hint))
+	return notFound(fmt.Sprintf("%s has no tool %q%s", s.Name, tool, hint))
 }
 
 func newEnvironment(name string) *Environment {

@@ -1,6 +1,10 @@
 package catalog
 
-import "time"
+import (
+	"time"
+
+	"writ/shared/expr"
+)
 
 // Local names the environment that needs no file and no grants.
 const Local = "local"
@@ -26,12 +30,15 @@ type Environment struct {
 	Retention time.Duration
 	// Servers replaces endpoints, by server name. The entries are complete.
 	Servers map[string]ServerOverride
+	// Pos is the file, and the others are the places of those settings in it.
+	Pos, ProfilePos, CallTimeoutPos expr.Pos
 }
 
 // ServerOverride is where a server and its profiles are in one environment.
 type ServerOverride struct {
 	Endpoint Endpoint
 	Profiles map[string]Endpoint
+	Pos      expr.Pos
 }
 
 // Person joins the ways that one human signs in.
@@ -98,6 +105,8 @@ type Agent struct {
 	Tools       []string // path.Match patterns over SERVER.TOOL
 	Skills      []string // patterns over skill names
 	Budget      Budget
+	// ToolsPos and SkillsPos hold the place of each pattern.
+	ToolsPos, SkillsPos []expr.Pos
 }
 
 // Skill is an entry of registry/skills.

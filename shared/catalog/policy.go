@@ -37,6 +37,7 @@ type Grant struct {
 	Agents    []string `json:"agents,omitempty"`
 	Tools     []string `json:"tools,omitempty"` // SERVER.TOOL, called on its own
 	Profiles  []string `json:"profiles,omitempty"`
+	Pos       expr.Pos `json:"-"`
 }
 
 // Rule judges calls. One of Deny, Allow and Require is set.

@@ -23,7 +23,14 @@ type Server struct {
 	// PerRun is "scope: run".
 	PerRun bool
 	AWS    *ServerAWS
-	Tools  map[string]*Tool
+	// Tools is nil when the server has no lock file.
+	Tools map[string]*Tool
+	Pos   expr.Pos
+
+	// written and patches are the endpoint and the profiles as they were
+	// written, for an environment to build on.
+	written Endpoint
+	patches map[string]Endpoint
 }
 
 // Endpoint says how to reach a server. One of URL, Command and Builtin is set.
@@ -80,6 +87,9 @@ type VPC struct {
 	SecurityGroups []string `json:"security_groups"`
 }
 
+// LockVersion is the version of the lock files that this build reads and writes.
+const LockVersion = 1
+
 // Lock is the content of NAME.lock.json.
 type Lock struct {
 	Version int                   `json:"version"`
@@ -107,5 +117,6 @@ type Tool struct {
 	// message, or true, for a failure; null, false or "" for none.
 	Error, Result *expr.Template
 
-	input, output lazySchema
+	input, output         lazySchema
+	inputType, outputType lazyType
 }

@@ -68,3 +68,19 @@ func (t *Tool) CheckResult(v any) error {
 	}
 	return schema.Validate(v)
 }
+
+type lazyType struct {
+	once sync.Once
+	t    *expr.Type
+}
+
+func (l *lazyType) get(schema map[string]any) *expr.Type {
+	l.once.Do(func() { l.t = expr.TypeOf(schema) })
+	return l.t
+}
+
+// ArgumentsType gives the type of the tool's arguments.
+func (t *Tool) ArgumentsType() *expr.Type { return t.inputType.get(t.InputSchema) }
+
+// ResultType gives the type of a step that calls the tool.
+func (t *Tool) ResultType() *expr.Type { return t.outputType.get(t.OutputSchema) }

@@ -258,3 +258,11 @@ func (t *Template) nested() string {
 	}
 	return t.String()
 }
+
+// Constant gives the value of a literal.
+func (t *Template) Constant() (any, bool) {
+	if t == nil || t.form != FormLiteral || !Known(t.value) {
+		return nil, false
+	}
+	return t.value, true
+}

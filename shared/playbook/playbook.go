@@ -38,6 +38,8 @@ type Input struct {
 	// Sensitive is "sensitive: true" beside the schema's own keywords.
 	Sensitive bool     `json:"sensitive,omitempty"`
 	Pos       expr.Pos `json:"-"`
+
+	compiled *expr.Schema
 }
 
 // Lock keeps runs that compute the same key from overlapping.
@@ -108,6 +110,7 @@ type Step struct {
 	Message *expr.Template // of check and approve
 	Schema  map[string]any // of ask; nil for a text answer
 	Name    string         // the playbook or agent
+	NamePos expr.Pos
 	Detach  bool
 
 	Call         *Call
@@ -132,7 +135,7 @@ type Step struct {
 // Call is a tool call in any role: a step's own, or its precondition, verify,
 // undo or fallback.
 type Call struct {
-	Pos     expr.Pos
+	Pos     expr.Pos // of SERVER.TOOL
 	Server  string
 	Tool    string
 	With    *expr.Template // a map, or nil
@@ -142,6 +145,7 @@ type Call struct {
 	Retry   Retry
 	// Within and Every pace a verify. Within is zero for a single look.
 	Within, Every time.Duration
+	ProfilePos    expr.Pos
 }
 
 // Retry paces attempts. The delay doubles after each, up to MaxDelay.
