@@ -50,3 +50,7 @@ func (u *Usage) Add(other Usage) {
 
 // Tokens counts both directions.
 func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
+// DefaultMaxTokens bounds the reply to a Request that sets no MaxTokens. Providers
+// reserve the whole of it against their quota, so it is not larger.
+const DefaultMaxTokens = 8192
