@@ -57,7 +57,7 @@ type Type struct {
 	Rest   *Type // of a map's other keys
 	Item   *Type // of a list's items, or of an optional's value
 	Enum   []any // the only values, if they are listed
-	// Constrained marks a string that is held to a pattern or a strict format.
+	// Constrained marks a string that cannot carry code of its own, such as one held to a strict pattern.
 	Constrained bool
 }
 
@@ -163,9 +163,6 @@ var schemaKinds = map[any]Kinds{
 	"string": KindString, "array": KindList, "object": KindMap,
 }
 
-// No value of these formats holds a quote, a space or a shell operator.
-var strictFormats = []any{"date", "date-time", "time", "duration", "hostname", "ipv4", "ipv6", "uuid"}
-
 // TypeOf reads a JSON Schema.
 func TypeOf(schema map[string]any) *Type {
 	r := schemaReader{schema, map[string]*Type{}}
@@ -213,9 +210,8 @@ func (r schemaReader) read(v any) *Type {
 	if schema["nullable"] == true {
 		t.Kinds |= KindNull
 	}
-	format, _ := schema["format"].(string)
 	pattern, _ := schema["pattern"].(string)
-	t.Constrained = confines(pattern) || slices.Contains(strictFormats, any(format))
+	t.Constrained = confines(pattern)
 	if schema["prefixItems"] == nil {
 		t.Item = r.read(schema["items"])
 	}
