@@ -5,7 +5,6 @@ package search
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -109,15 +108,11 @@ func (x *Index) Fused(query string, queryVector []float32, vectors [][]float32, 
 
 func (x *Index) lexical(query string) []float64 {
 	scores := make([]float64, len(x.docs))
-	repeats := map[string]float64{}
-	for _, term := range (stemmer{}).terms(query) {
-		repeats[term]++
-	}
-	// Sorted, so that the sums round the same way every time.
-	for _, term := range slices.Sorted(maps.Keys(repeats)) {
-		weight := repeats[term]
+	terms := stemmer{}.terms(query)
+	slices.Sort(terms)
+	for _, term := range slices.Compact(terms) {
 		for _, entry := range x.postings[term] {
-			scores[entry.doc] += weight * entry.score
+			scores[entry.doc] += entry.score
 		}
 	}
 	return scores

@@ -109,10 +109,17 @@ func (c *conn) handshake(legacy bool) error {
 	if err == nil {
 		_, err = session.Initialize(ctx, mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: identity}})
 	}
-	if err != nil {
-		if c.child != nil {
-			return c.child.explain(err)
-		}
+	switch stopped := c.life.Err() != nil; {
+	case err == nil:
+	case c.crash.Load() != nil:
+		return *c.crash.Load()
+	case c.child != nil && stopped:
+		return errors.New(c.child.name + " did not finish starting in time" + c.child.said())
+	case c.child != nil:
+		return c.child.explain(err)
+	case stopped:
+		return errors.New("no answer to the handshake")
+	default:
 		return x.failure(NotSent, err)
 	}
 	if c.version = session.ProtocolVersion(); mcp.IsModernProtocol(c.version) {

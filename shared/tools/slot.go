@@ -74,15 +74,22 @@ func (s *slot) await(ctx context.Context, a *attempt) error {
 	case <-ctx.Done():
 	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if a.waiting--; a.waiting == 0 && s.attempt == a {
+	a.waiting--
+	last := a.waiting == 0 && s.attempt == a
+	if last {
 		s.attempt = nil
 		a.cancel()
 	}
-	if s.failure != nil && s.failures.Load() > 0 {
-		return fmt.Errorf("no answer while connecting (%w); before that, %w", context.Cause(ctx), s.failure)
+	s.mu.Unlock()
+	if last {
+		// The attempt knows how far it got, and what a subprocess wrote meanwhile.
+		select {
+		case <-a.done:
+			return fmt.Errorf("gave up connecting (%w): %w", context.Cause(ctx), a.err)
+		case <-time.After(firstPause):
+		}
 	}
-	return fmt.Errorf("no answer while connecting: %w", context.Cause(ctx))
+	return fmt.Errorf("gave up connecting (%w)", context.Cause(ctx))
 }
 
 func (s *slot) join() (*attempt, error) {
@@ -143,8 +150,8 @@ func (s *slot) connect(ctx context.Context, a *attempt, pause time.Duration) {
 	case s.attempt != a:
 		if a.err == nil {
 			c.retire()
+			a.err = errClosed
 		}
-		a.err = errClosed
 		return
 	case a.err != nil:
 		s.failed(a.err)

@@ -1,6 +1,6 @@
 // Package openai reaches any server that speaks OpenAI's chat and embeddings
 // API. It needs two requests, so it makes them itself: the official library
-// would take longer to compile than the tests take to run.
+// would add about a minute of CPU time to every cold build.
 package openai
 
 import (

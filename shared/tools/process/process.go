@@ -74,8 +74,12 @@ func (p *Process) Stop(patience time.Duration) {
 	for _, signal := range []func(){p.group.terminate, p.group.kill} {
 		select {
 		case <-p.done:
-			return
 		case <-time.After(patience):
+		}
+		select {
+		case <-p.done: // the group's id may be another's by now
+			return
+		default:
 			signal()
 		}
 		patience = Grace

@@ -1,0 +1,112 @@
+//go:build integration && unix
+
+// Package postgres runs the sql built-in against a real cluster, which each test starts for itself.
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"writ/shared/tools"
+	"writ/shared/tools/sql/sqltest"
+	"writ/shared/tools/toolstest"
+)
+
+// nobody runs the cluster when the tests run as root, which PostgreSQL refuses to be.
+const nobody = 65534
+
+// cluster gives the DSN of a new cluster, and a function that stops it.
+func cluster(t *testing.T) (string, func()) {
+	bin, err := filepath.EvalSymlinks("../../../.tools/postgres/bin")
+	require.NoError(t, err, "run scripts/tools/postgres.sh")
+	bin, err = filepath.Abs(bin)
+	require.NoError(t, err)
+	dir, err := os.MkdirTemp("/tmp", "writ-postgres") // t.TempDir's parent is closed to other users
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
+	var as syscall.SysProcAttr
+	if os.Getuid() == 0 {
+		require.NoError(t, os.Chown(dir, nobody, nobody))
+		as.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	run := func(program string, args ...string) ([]byte, error) {
+		cmd := exec.Command(filepath.Join(bin, program), append([]string{"-D", "data"}, args...)...)
+		cmd.Dir, cmd.SysProcAttr = dir, &as
+		return cmd.CombinedOutput()
+	}
+	out, err := run("initdb", "-U", "writ", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
+	require.NoError(t, err, string(out))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	port := listener.Addr().(*net.TCPAddr).Port
+	require.NoError(t, listener.Close())
+	stop := func() { _, _ = run("pg_ctl", "stop", "-m", "immediate") }
+	t.Cleanup(stop)
+	out, err = run("pg_ctl", "start", "-w", "-l", "log", "-o", fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -F", port))
+	require.NoError(t, err, string(out))
+	return fmt.Sprintf("postgres://writ:hunter22@127.0.0.1:%d/postgres?sslmode=disable", port), stop
+}
+
+func TestPostgres(t *testing.T) {
+	dsn, stop := cluster(t)
+	t.Setenv("WRIT_SECRET_DB", dsn)
+	open := func(t *testing.T) *toolstest.Locked {
+		return sqltest.Open(t, "", map[string]any{"postgres": map[string]any{"secret": "db"}, "max_rows": 5})
+	}
+	first := func(result any) any { return result.(map[string]any)["rows"].([]any)[0] }
+
+	t.Run("contract", func(t *testing.T) { sqltest.Contract(t, open(t)) })
+
+	t.Run("values", func(t *testing.T) {
+		db := open(t)
+		db.Call("execute", `{"sql": "CREATE TABLE v (price numeric, huge numeric, at timestamptz, day date, data bytea, doc jsonb, tags text[], ids bigint[], ok bool, id uuid)"}`)
+		const row = `{"price": 19.99, "huge": "12345678901234567890.123456789", "at": "2026-01-02T03:04:05.678Z", "day": "2026-01-02",
+			"data": {"base64": "AP8="}, "doc": [{"n": 9007199254740993}], "tags": ["a\"b,\\", null, "NULL"], "ids": [9007199254740993],
+			"ok": true, "id": "00000000-0000-0000-0000-000000000001"}`
+		assert.Equal(t, tools.Schema(row), first(db.Call("insert", `{"table": "public.v", "row": `+row+`}`)))
+		assert.Equal(t, tools.Schema(row), first(db.Call("query", `{"sql": "SELECT * FROM v WHERE ids[1] = ANY($1)", "params": [[1, 9007199254740993]]}`)))
+		db.Fail("query", `{"sql": "SELECT $1::int"}`, tools.Failed, "takes 1 params")
+		db.Fail("query", `{"sql": "SELECT generate_series(1, 1000000000)"}`, tools.Failed, "more than 5 rows")
+	})
+
+	t.Run("reads change nothing", func(t *testing.T) {
+		db := open(t)
+		db.Call("execute", `{"sql": "CREATE SEQUENCE ids"}`)
+		for _, text := range []string{"SELECT nextval('ids')", "SELECT 1 AS n INTO made", "COPY hosts TO STDOUT", "SELECT pg_cancel_backend(0)", "EXPLAIN ANALYZE DELETE FROM hosts"} {
+			db.Fail("query", `{"sql": "`+text+`"}`, tools.Failed, "read")
+		}
+		db.Call("query", `{"sql": "SELECT pg_advisory_lock(1)"}`)
+		db.Call("execute", `{"sql": "SET search_path = nowhere"}`)
+		assert.Equal(t, tools.Schema(`{"locks": 0, "hosts": 1}`),
+			first(db.Call("query", `{"sql": "SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory') AS locks, count(*) AS hosts FROM hosts"}`)))
+	})
+
+	t.Run("a timeout stops the statement", func(t *testing.T) {
+		db := open(t)
+		db.Call("execute", `{"sql": "CREATE INDEX CONCURRENTLY ON hosts (account)"}`)
+		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+		defer cancel()
+		_, err := db.Pool.Call(ctx, db.Request("execute", `{"sql": "SELECT pg_sleep(600)"}`))
+		require.ErrorContains(t, err, "canceling statement")
+	})
+
+	t.Run("a lost connection", func(t *testing.T) {
+		db := open(t)
+		db.Fail("execute", `{"sql": "SELECT pg_terminate_backend(pg_backend_pid())"}`, tools.Lost, "was lost")
+		db.Call("execute", `{"sql": "CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); RETURN NULL; END'; CREATE CONSTRAINT TRIGGER at_commit AFTER INSERT ON other INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION die()"}`)
+		db.Fail("insert", `{"table": "other", "row": {"n": 1}}`, tools.Lost, "was lost")
+		db.Call("query", `{"sql": "SELECT 1"}`)
+		stop()
+		db.Fail("delete", `{"table": "hosts", "where": {"id": 1}}`, tools.NotSent, "refused")
+	})
+}
