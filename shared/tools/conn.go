@@ -94,7 +94,7 @@ func (p *Pool) dialWith(ctx context.Context, server string, endpoint catalog.End
 func (c *conn) handshake(legacy bool) error {
 	var options []client.ClientOption
 	if legacy {
-		options = append(options, client.WithLegacyProtocolOnly())
+		options = append(options, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	}
 	if c.child == nil {
 		// Over HTTP even an unknown method is answered, so a slow server is cold rather than old.

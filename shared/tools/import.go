@@ -102,7 +102,7 @@ func (w *entryWriter) line(format string, values ...any) {
 		encoded, _ := expr.Encode(value)
 		values[i] = string(encoded)
 	}
-	fmt.Fprintf(w, format+"\n", values...)
+	fmt.Fprintf(&w.Builder, format+"\n", values...)
 }
 
 func (w *entryWriter) write(title string, server imported) error {

@@ -66,6 +66,10 @@ func (c *conn) list(ctx context.Context) (*listing, error) {
 	request := &params{Meta: c.meta}
 	for size := 0; len(seen) < maxPages && size <= MaxResult; {
 		raw, failed := c.send(ctx, c.lastID.Add(1), mcp.MethodToolsList, request, c.header(mcp.MethodToolsList, ""))
+		// Some servers write "" for "no more". They answer it with an error, or with their first page again.
+		if failed != nil && failed.report.Delivery == Failed && request.Cursor != nil && *request.Cursor == "" {
+			raw, failed = json.RawMessage("{}"), nil
+		}
 		if failed != nil {
 			return nil, fmt.Errorf("list the tools: %w", failed)
 		}
@@ -80,7 +84,6 @@ func (c *conn) list(ctx context.Context) (*listing, error) {
 		for _, tool := range page.Tools {
 			c.admit(found, tool)
 		}
-		// Some servers write "" for "no more", and answer it with their first page again.
 		if page.Next == nil || *page.Next == "" && seen[""] {
 			found.due.Store(time.Now().Add(listingLife).UnixNano())
 			c.tools.Store(found)

@@ -98,6 +98,17 @@ func TestListFollowsEveryCursor(t *testing.T) {
 	require.ErrorContains(t, err, `the cursor "again" came twice`)
 }
 
+func TestEmptyCursorThatMeansTheEnd(t *testing.T) {
+	const page = `"result": {"tools": [{"name": "do"}], "nextCursor": ""}`
+	for _, second := range []string{page, `"error": {"code": -32602, "message": "bad cursor"}`} {
+		remote := newRaw(t)
+		remote.on("tools/list", func(_ http.ResponseWriter, _ *http.Request, params map[string]any) string {
+			return map[any]string{nil: page, "": second}[params["cursor"]]
+		})
+		assert.Equal(t, "done", remote.lock(t).Call("do", `{}`))
+	}
+}
+
 func TestDrift(t *testing.T) {
 	remote := newRaw(t)
 	remote.answers("tools/list", `"result": {"tools": [{"name": "old"}, {"name": "do", "inputSchema": {"properties": {"n": {}, "dry_run": {}}}}]}`)

@@ -44,18 +44,18 @@ func (l *Locked) Call(tool, args string) any {
 }
 
 // Fail makes a call that must fail with the given delivery and a message that contains text.
-func (l *Locked) Fail(tool, args string, delivery tools.Delivery, text string) *tools.Error {
+func (l *Locked) Fail(tool, args string, delivery tools.Delivery, text string) tools.Error {
 	l.t.Helper()
 	_, err := l.Pool.Call(l.t.Context(), l.Request(tool, args))
 	return Failed(l.t, err, delivery, text)
 }
 
 // Failed requires err to have the given delivery and a message that contains text.
-func Failed(t testing.TB, err error, delivery tools.Delivery, text string) *tools.Error {
+func Failed(t testing.TB, err error, delivery tools.Delivery, text string) tools.Error {
 	t.Helper()
 	var failure *tools.Error
 	require.ErrorAs(t, err, &failure)
 	require.Equal(t, delivery, failure.Delivery, failure.Message)
 	require.Contains(t, failure.Message, text)
-	return failure
+	return *failure
 }
