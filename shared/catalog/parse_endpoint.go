@@ -81,7 +81,9 @@ func complete(m source.Map, own Endpoint, patches map[string]Endpoint) (Endpoint
 			profiles = map[string]Endpoint{}
 		}
 		profiles[name] = own.with(patch)
-		checkEndpoint(m.Get("profiles").Map("").Get(name).Or(m.Node).Map("the profile "+name), profiles[name])
+	}
+	for _, entry := range m.Get("profiles").Entries() {
+		checkEndpoint(entry.Value.Map("the profile "+entry.Name), profiles[entry.Name])
 	}
 	// With profiles, the server's own settings may be only what they share.
 	if len(patches) > 0 && (!own.reachable() || own.Builtin == "sql" && own.Config == nil) {

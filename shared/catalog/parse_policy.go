@@ -63,7 +63,9 @@ func (r *registryReader) readRule(n source.Node) *Rule {
 	case "require":
 		who := m.Get(verdict).Map("require", "group", "users", "count")
 		rule.Require = &Require{Group: who.Get("group").Name(), Users: who.Get("users").Names(), Count: who.Get("count").Int(1, 100, 1)}
-		if !who.Has("group") && who.Need("users").Exists() && len(rule.Require.Users) < rule.Require.Count {
+		if !who.Has("group") && !who.Has("users") {
+			who.ExactlyOne("group", "users")
+		} else if !who.Has("group") && len(rule.Require.Users) < rule.Require.Count {
 			who.Key("users").Errorf("%d must approve, but only %d are named", rule.Require.Count, len(rule.Require.Users))
 		}
 	}

@@ -41,6 +41,8 @@ type checker struct {
 	faults  playbook.Diagnostics
 	// doubts marks the types of results that may be null.
 	doubts map[*expr.Type]*doubt
+	// left remembers leaving, since types share their parts.
+	left map[*expr.Type]*expr.Type
 	// sizes counts the steps of playbooks, with those they inline.
 	sizes map[string]size
 	// results holds the result types of playbooks, by name, for all checkers of a pass.
@@ -50,7 +52,7 @@ type checker struct {
 }
 
 func newChecker(c *catalog.Catalog, results *sync.Map) *checker {
-	return &checker{catalog: c, doubts: map[*expr.Type]*doubt{}, sizes: map[string]size{}, results: results}
+	return &checker{catalog: c, doubts: map[*expr.Type]*doubt{}, left: map[*expr.Type]*expr.Type{}, sizes: map[string]size{}, results: results}
 }
 
 // playbook checks pb and gives the type of its result.

@@ -102,13 +102,19 @@ func (e *envChecker) server(u use, user string) {
 	switch {
 	case err != nil && u.profile != "":
 	case err != nil && e.env.Profile != "":
-		e.faults.Errorf(e.env.ProfilePos, "%v, and %s uses it", err, user)
+		e.faults.Errorf(e.env.ProfilePos, "%s uses %s, but %v", user, u.server, err)
 	case err != nil && e.remote:
-		e.faults.Errorf(e.env.Pos, "%s has no default profile, and %s uses %s, which needs one of %s; set profile here",
+		e.faults.Warnf(e.env.Pos, "%s has no default profile, and %s uses %s, which needs one of %s; set profile here, or each run must name one",
 			e.env.Name, user, u.server, strings.Join(sortedKeys(profiles), ", "))
 	case e.remote && laptopOnly(endpoint) != "":
 		e.faults.Errorf(pos, "%s cannot run in %s, because %s, and %s uses it; point it elsewhere under servers in %s",
 			u.server, e.env.Name, laptopOnly(endpoint), user, e.env.Pos.File)
+		return
+	}
+	for name, endpoint := range profiles {
+		if why := laptopOnly(endpoint); why != "" && e.remote && u.profile == "" {
+			e.faults.Warnf(pos, "the profile %s of %s cannot run in %s, because %s", name, u.server, e.env.Name, why)
+		}
 	}
 }
 

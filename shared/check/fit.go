@@ -62,7 +62,8 @@ func (k *checker) place(t *expr.Template, v view, want *expr.Type, to target, pa
 	switch t.Form() {
 	case expr.FormExpression:
 		x := inference{k, t}
-		got = leaving(x.infer(t.Syntax(), v), 6)
+		got = k.leaving(x.infer(t.Syntax(), v))
+		k.nullInput(t, v, got, want, to.at(path))
 		for _, e := range outcomes(t.Syntax()) {
 			k.choice(string(e.AsLiteral().(types.String)), want, t.NodePosition(e.ID()), to.at(path))
 		}
@@ -88,6 +89,7 @@ func (k *checker) place(t *expr.Template, v view, want *expr.Type, to target, pa
 			return nil
 		}
 		got = &expr.Type{Kinds: expr.KindOf(value), Constrained: true}
+		k.forgottenBraces(value, t.Position(), v)
 		if f, ok := value.(float64); ok && want.Only(expr.KindInt) && f != float64(int64(f)) {
 			k.faults.Errorf(t.Position(), "%s must be an integer", to.at(path))
 		} else if overlap(got, want) {

@@ -62,22 +62,26 @@ func runType(extra map[string]*expr.Type) *expr.Type {
 
 // leaving gives the type that a value has once it has left its expression,
 // where times and bytes become text and optionals are opened.
-func leaving(t *expr.Type, depth int) *expr.Type {
+func (k *checker) leaving(t *expr.Type) (left *expr.Type) {
+	if known, ok := k.left[t]; ok {
+		return known
+	}
+	defer func() { k.left[t] = left }()
 	const textual = expr.KindTime | expr.KindDuration | expr.KindBytes
 	switch {
 	case t == nil || t.Kinds == expr.KindAny:
 		return t
 	case t.Kinds == expr.KindOptional:
-		return leaving(t.Item, depth)
+		return k.leaving(t.Item)
 	case t.Only(textual):
 		return safeString
-	case t.May(textual|expr.KindOptional) || depth == 0:
+	case t.May(textual | expr.KindOptional):
 		return nil
 	}
 	out := *t
-	out.Item, out.Fields = leaving(t.Item, depth-1), make(map[string]*expr.Type, len(t.Fields))
+	out.Item, out.Fields = k.leaving(t.Item), make(map[string]*expr.Type, len(t.Fields))
 	for name, field := range t.Fields {
-		out.Fields[name] = leaving(field, depth-1)
+		out.Fields[name] = k.leaving(field)
 	}
 	if out.Item == t.Item && maps.Equal(out.Fields, t.Fields) {
 		return t

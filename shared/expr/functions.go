@@ -26,7 +26,12 @@ var environment = sync.OnceValue(func() *cel.Env {
 			cel.Overload("chunk_list", []*cel.Type{list, cel.IntType}, cel.ListType(list), cel.BinaryBinding(chunk)),
 			cel.MemberOverload("list_chunk", []*cel.Type{list, cel.IntType}, cel.ListType(list), cel.BinaryBinding(chunk))),
 	}
-	return must(cel.NewEnv(append(options, operatorFunctions()...)...))
+	return must(cel.NewEnv(options...))
+})
+
+// runtime adds the functions that only plan can call.
+var runtime = sync.OnceValue(func() *cel.Env {
+	return must(environment().Extend(append(operatorFunctions(), boundedFunctions()...)...))
 })
 
 // Functions gives the declarations of the functions and operators, by name.

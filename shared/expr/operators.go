@@ -42,10 +42,13 @@ const (
 	replaced    = "@writ"
 	wholeFunc   = "@whole"
 	orderedFunc = "@ordered"
+	filledFunc  = "@filled"
 )
 
 func operatorFunctions() []cel.EnvOption {
-	options := []cel.EnvOption{unary(wholeFunc, cel.DynType, whole), unary(orderedFunc, cel.DynType, ordered)}
+	options := []cel.EnvOption{
+		unary(wholeFunc, cel.DynType, whole), unary(orderedFunc, cel.DynType, ordered), unary(filledFunc, cel.DynType, filled),
+	}
 	for name, f := range replacements {
 		options = append(options, cel.Function(replaced+name,
 			cel.Overload(replaced+name, []*cel.Type{cel.DynType, cel.DynType}, cel.DynType, cel.BinaryBinding(f))))
@@ -158,6 +161,15 @@ func within(item, container ref.Val) ref.Val {
 		return answer
 	}
 	return types.NewErr("`in` needs a list or a map on its right, not %s; for text, use contains()", typeName(container))
+}
+
+// filled makes .? take null for absence. In JSON the two mean the same, and a
+// skipped step and an input that was not given are both null.
+func filled(v ref.Val) ref.Val {
+	if optional, ok := v.(*types.Optional); ok && optional.HasValue() && optional.GetValue().Type() == types.NullType {
+		return types.OptionalNone
+	}
+	return v
 }
 
 // ordered makes a comprehension visit a map's keys in order, so that an

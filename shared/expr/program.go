@@ -52,6 +52,8 @@ func plan(parsed *ast.AST) (cel.Program, error) {
 		case ast.CallKind:
 			name, args, _ := Operands(e.AsCall())
 			switch {
+			case name == operators.OptSelect || name == operators.OptIndex:
+				wrap(filledFunc, e)
 			case replacements[name] != nil:
 				metered = metered || name == operators.Add
 				// A macro's "@result + [x]" appends in place only as CEL wrote it.
@@ -65,6 +67,9 @@ func plan(parsed *ast.AST) (cel.Program, error) {
 						wrap(wholeFunc, arg)
 					}
 				}
+				if estimates[name] != nil {
+					e.SetKindCase(factory.NewCall(e.ID(), bounded+name, factory.NewList(e.ID(), args, nil)))
+				}
 			}
 		}
 	}))
@@ -72,7 +77,7 @@ func plan(parsed *ast.AST) (cel.Program, error) {
 	if metered {
 		options = append(options, cel.CostTracking(meter{}), cel.CostLimit(MaxCost))
 	}
-	return environment().PlanProgram(tree, options...)
+	return runtime().PlanProgram(tree, options...)
 }
 
 // meter prices calls by the size of what they handle. CEL's own prices go by
@@ -82,7 +87,7 @@ type meter struct{}
 func (meter) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint64 {
 	cost := uint64(1)
 	switch function {
-	case operators.Add, orderedFunc:
+	case operators.Add, orderedFunc, filledFunc:
 	case replaced + operators.In:
 		if _, ok := args[1].(traits.Lister); ok {
 			cost += weight(args[1]) / 16
@@ -90,6 +95,9 @@ func (meter) CallCost(function, _ string, args []ref.Val, result ref.Val) *uint6
 	case replaced + operators.Equals, replaced + operators.NotEquals:
 		cost += min(weight(args[0]), weight(args[1]))
 	default:
+		if name, ok := strings.CutPrefix(function, bounded); ok && !types.IsUnknownOrError(args[0]) {
+			cost += estimate(name, collect(args[0].(traits.Lister)))
+		}
 		if !shallow[function] && !isOperator(function) || function == "chunk" || function == "slice" {
 			cost += weight(result)
 		}

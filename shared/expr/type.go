@@ -87,13 +87,14 @@ func (t *Type) Element() *Type {
 }
 
 // Union gives the type of a value that is either an a or a b.
-func Union(a, b *Type) *Type { return union(a, b, 6) }
+// Types that are too large to merge in full lose their details.
+func Union(a, b *Type) *Type { return union(a, b, new(10_000)) }
 
-func union(a, b *Type, depth int) *Type {
+func union(a, b *Type, budget *int) *Type {
 	if a == b {
 		return a
 	}
-	if a == nil || b == nil || depth == 0 {
+	if *budget--; a == nil || b == nil || *budget < 0 {
 		return nil
 	}
 	u := &Type{Kinds: a.Kinds | b.Kinds}
@@ -108,14 +109,14 @@ func union(a, b *Type, depth int) *Type {
 		return a, b
 	}
 	x, y := sides(KindList | KindOptional)
-	u.Item = union(x.Item, y.Item, depth-1)
+	u.Item = union(x.Item, y.Item, budget)
 	x, y = sides(KindString)
 	u.Constrained = (x.Constrained || x.Enum != nil) && (y.Constrained || y.Enum != nil)
 	if x, y = sides(KindAny &^ KindNull); x.Enum != nil && y.Enum != nil && len(x.Enum)+len(y.Enum) <= 64 {
 		u.Enum = slices.Concat(x.Enum, y.Enum)
 	}
 	if x, y = sides(KindMap); x.May(KindMap) {
-		u.Closed, u.Rest = x.Closed && y.Closed, union(x.Rest, y.Rest, depth-1)
+		u.Closed, u.Rest = x.Closed && y.Closed, union(x.Rest, y.Rest, budget)
 		u.Fields = map[string]*Type{}
 		for _, pair := range [][2]*Type{{x, y}, {y, x}} {
 			for name, field := range pair[0].Fields {
@@ -123,7 +124,7 @@ func union(a, b *Type, depth int) *Type {
 					continue
 				}
 				if _, shared := pair[1].Fields[name]; shared || !pair[1].Closed {
-					field = union(field, pair[1].Field(name), depth-1)
+					field = union(field, pair[1].Field(name), budget)
 				}
 				u.Fields[name] = field
 			}

@@ -22,6 +22,7 @@ func readInputs(n source.Node) Inputs {
 		in.Schema, in.compiled = entry.Value.Schema("sensitive")
 		inputs = append(inputs, in)
 		if in.compiled == nil {
+			in.Schema = map[string]any{"default": nil} // so that it draws no further faults
 			continue
 		}
 		m := entry.Value.Map("")

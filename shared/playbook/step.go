@@ -45,7 +45,7 @@ func (p *parser) step(n source.Node) *Step {
 	m := n.Map("a step")
 	kind := "steps"
 	if !m.Has("steps") || slices.ContainsFunc(kinds, m.Has) {
-		kind = m.ExactlyOne(kinds...)
+		kind = m.AtMostOne(kinds...)
 	}
 	allowed := slices.Concat([]string{kind}, kindKeys[kind], commonKeys)
 	if kind == "" || kind == "steps" {
@@ -60,6 +60,9 @@ func (p *parser) step(n source.Node) *Step {
 		}
 	}
 	m.Allow("this step", allowed...)
+	if kind == "" {
+		m.ExactlyOne(kinds...)
+	}
 	s := &Step{
 		ID:          m.Get("id").Name(),
 		Pos:         n.Pos(),

@@ -4,9 +4,11 @@
 package source
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -33,10 +35,11 @@ type File struct {
 	Root   Node
 	Faults Diagnostics
 
-	path  string
-	text  string
-	lines []string
-	last  cursor
+	path   string
+	text   string
+	lines  []string
+	last   cursor
+	strays map[*yaml.Node]bool // the keys that Allow refused
 }
 
 // Decode turns a file's bytes into text with LF line ends. A byte order mark
@@ -53,7 +56,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Open parses a file that holds one YAML document.
 func Open(path string, data []byte) *File {
-	f := &File{path: path}
+	f := &File{path: path, strays: map[*yaml.Node]bool{}}
 	f.Root = Node{file: f}
 	start := expr.Pos{File: path, Line: 1, Column: 1}
 	if len(data) > MaxSize {
@@ -65,6 +68,7 @@ func Open(path string, data []byte) *File {
 		f.Faults.Errorf(start, "%v", err)
 		return f
 	}
+	f.text = respell(f.text)
 	root := &yaml.Node{Kind: yaml.ScalarNode, Line: 1, Column: 1}
 	for decoder := yaml.NewDecoder(strings.NewReader(f.text)); ; {
 		var doc yaml.Node
@@ -87,6 +91,23 @@ func Open(path string, data []byte) *File {
 		f.Root = f.node(root, "the file")
 	}
 	return f
+}
+
+var jsonOnly = regexp.MustCompile(`\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|[\x{7f}-\x{9f}\x{2028}\x{2029}\x{fffe}\x{ffff}]`)
+
+// respell rewrites the little of JSON that YAML refuses or reads otherwise:
+// surrogate pairs, and characters that YAML takes for controls or line ends.
+func respell(text string) string {
+	if !json.Valid([]byte(text)) {
+		return text
+	}
+	return jsonOnly.ReplaceAllStringFunc(text, func(found string) string {
+		var char string
+		if found == `\\` || json.Unmarshal([]byte(`"`+found+`"`), &char) != nil {
+			return found
+		}
+		return fmt.Sprintf(`\U%08X`, []rune(char)[0])
+	})
 }
 
 func (f *File) withinLimits(n *yaml.Node, depth int, size *int) bool {
@@ -141,7 +162,7 @@ func (f *File) syntaxFault(err error, pos expr.Pos) {
 		message = `quote a ${{ }} that is inside { } or [ ], as in {host: "${{ inputs.host }}"}`
 	case strings.HasSuffix(before, ":") && strings.Contains(strings.TrimSuffix(before, ":"), ": "):
 		message += `; quote a value that holds ": "`
-	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+	case strings.Contains(line, "\t") && strings.TrimSpace(before) == "":
 		message = "YAML is indented with spaces, not tabs"
 	case strings.Contains(before, "!") || strings.Contains(before, ": '") || strings.Contains(before, ": ["):
 		message += "; quote the whole of a condition that starts with !, ' or ["

@@ -83,6 +83,7 @@ func (m Map) Allow(what string, keys ...string) {
 			if hint == "" {
 				hint = "; it takes " + strings.Join(keys, ", ")
 			}
+			m.file.strays[entry.Key.yaml] = true
 			entry.Key.Errorf("%s has no key %q%s", what, entry.Name, hint)
 		}
 	}
@@ -116,10 +117,10 @@ func (m Map) Need(key string) Node {
 }
 
 // lacks is false where another fault says it better: the value is no map, or
-// the key is there but misspelt.
+// Allow has refused the key under a wrong spelling.
 func (m Map) lacks(keys ...string) bool {
 	return (m.IsMap() || m.IsNull()) &&
-		!slices.ContainsFunc(m.entries, func(e Entry) bool { return expr.Suggest(e.Name, keys) != "" })
+		!slices.ContainsFunc(m.entries, func(e Entry) bool { return m.file.strays[e.Key.yaml] && expr.Suggest(e.Name, keys) != "" })
 }
 
 // AtMostOne gives whichever of the keys was written, or "".

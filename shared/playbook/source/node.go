@@ -201,11 +201,3 @@ func (n Node) OneOrMore() []Node {
 	}
 	return n.List()
 }
-
-// Or gives n, or other if n is absent.
-func (n Node) Or(other Node) Node {
-	if n.Exists() {
-		return n
-	}
-	return other
-}

@@ -1,0 +1,11 @@
+// Package schemas embeds a JSON Schema for each kind of file in a workspace.
+// They give editors completion; the parser, not they, decides what is valid,
+// and a test keeps the two in step.
+package schemas
+
+import "embed"
+
+// FS holds agent.json, environment.json, lock.json, playbook.json, policy.json and server.json.
+//
+//go:embed *.json
+var FS embed.FS
