@@ -160,6 +160,10 @@ func (f *File) syntaxFault(err error, pos expr.Pos) {
 	switch {
 	case strings.HasSuffix(before, "${") || strings.Contains(fault.ContextMsg, "flow") && strings.Contains(before, "${{"):
 		message = `quote a ${{ }} that is inside { } or [ ], as in {host: "${{ inputs.host }}"}`
+	case strings.HasPrefix(line, "```"):
+		message = "not valid YAML: take away the Markdown fence"
+	case strings.Contains(f.line(pos.Line-1)+line, "\u00a0"):
+		message += "; this line or the one above has a no-break space, as text copied from a web page may"
 	case strings.HasSuffix(before, ":") && strings.Contains(strings.TrimSuffix(before, ":"), ": "):
 		message += `; quote a value that holds ": "`
 	case strings.Contains(line, "\t") && strings.TrimSpace(before) == "":

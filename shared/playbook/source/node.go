@@ -77,8 +77,11 @@ func (n Node) scalar(what string) (string, bool) {
 	return n.yaml.Value, true
 }
 
-// Prose reads text for people, in which ${{ means nothing.
+// Prose reads text for people, in which ${{ means nothing. It may be left empty.
 func (n Node) Prose() string {
+	if n.IsNull() {
+		return ""
+	}
 	text, _ := n.scalar("text")
 	return strings.TrimSpace(text)
 }
