@@ -76,6 +76,8 @@ type Batch struct {
 	// Unless lists keys of the run that must not exist.
 	Unless  []string
 	Changes []Change
+	// First promises that the run has no entries unless this batch conflicts.
+	First bool
 }
 
 // Query selects records of a table in the byte order of their keys.

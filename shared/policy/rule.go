@@ -26,7 +26,7 @@ type Judge struct {
 	Rules []*catalog.Rule
 	// Newest are the rules of a newer catalog. Only its denials count.
 	Newest []*catalog.Rule
-	Run    map[string]any
+	Run    func() map[string]any
 	// Risk is nil while it is not known.
 	Risk *Risk
 	Now  time.Time
@@ -104,5 +104,5 @@ func (j *Judge) vars(c Call, effect catalog.Effect, effectKnown bool) expr.Vars 
 	if j.Risk != nil {
 		risk = map[string]any{"score": int64(j.Risk.Score), "level": j.Risk.Level}
 	}
-	return expr.Vars{"call": call, "run": j.Run, "risk": risk, "now": j.Now}
+	return expr.Vars{"call": call, "run": j.Run(), "risk": risk, "now": j.Now}
 }

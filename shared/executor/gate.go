@@ -1,0 +1,283 @@
+package executor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"writ/shared/catalog"
+	"writ/shared/expr"
+	"writ/shared/plan"
+	"writ/shared/policy"
+	"writ/shared/run"
+)
+
+// authorise holds a call, with its real values, against policy and the run's
+// gates. It gives the facts for the call's entries.
+func (v *visit) authorise(s plan.Site, c policy.Call) (run.Facts, ending) {
+	j, revoked := v.policy(s)
+	risk := v.Risk()
+	j.Risk = &risk
+	effect, _ := c.Tool.EffectOf(c.Args)
+	f := run.Facts{Tool: c.Server + "." + c.Tool.Name, Profile: c.Profile, Effect: effect}
+	// Until the first write, the risk is an upper bound, which rules are not held to.
+	unreviewed := !v.Header.Free && v.Get(run.Key("", run.KindGate, 0)) == nil
+	if unreviewed && plan.Writes(effect) && s.Role != plan.RoleUndo {
+		j.Risk = nil
+	}
+	r := j.Rule(c)
+	r.Denied = cmp.Or(r.Denied, revoked)
+	switch {
+	case v.Err() != nil:
+		return f, ending{verdict: redo}
+	case v.Header.Dry && (plan.Writes(effect) || r.Denied != "" || len(r.Needs) > 0):
+		return f, ending{verdict: v.planned(s.At)}
+	case r.Denied != "":
+		return f, v.halt(s, run.Facts{Status: run.Denied}, r.Denied)
+	}
+	if r.Waived != "" {
+		f.Waived = "rule " + r.Waived
+	}
+	if len(r.Needs) == 0 && (v.Header.Free || !plan.Writes(effect)) {
+		return f, ending{}
+	}
+	e := v.passGate(s, v.Plan.Describe(s, c, r), &f)
+	return f, e
+}
+
+// policy adds the newest catalog's denials and grants to the run's own rules.
+func (v *visit) policy(s plan.Site) (j policy.Judge, revoked string) {
+	j = v.Judge()
+	newest, err := v.Catalogs.Current(v.Ctx)
+	if v.Fail(err) || newest.Digest == v.Catalog.Digest {
+		return j, ""
+	}
+	j.Newest = newest.Policy.Rules
+	env, err := newest.Environment(v.Header.Env)
+	if v.Fail(err) || s.Role == plan.RoleUndo || inFinally(s.At) {
+		return j, ""
+	}
+	action := catalog.ActRun
+	if v.Epoch > 0 {
+		action = catalog.ActResume
+	}
+	if err := policy.Permit(newest.Policy, v.Header.Env, policy.Identify(env, *v.Opener().By), action, v.Header.Grant()); err != nil {
+		return j, "no longer allowed: " + err.Error()
+	}
+	return j, ""
+}
+
+func phase(s plan.Site) string {
+	switch {
+	case s.Role == plan.RoleUndo:
+		return "undo"
+	case inFinally(s.At):
+		return "finally"
+	}
+	return ""
+}
+
+// passGate finds the approved gate that covers a call, and notes it in the facts. If
+// there is none it waits at the open gate, or opens the next.
+func (v *visit) passGate(s plan.Site, call *plan.Call, f *run.Facts) ending {
+	var approved policy.Needs
+	for n := 0; v.Err() == nil; n++ {
+		key := run.Key("", run.KindGate, n)
+		gate := v.Get(key)
+		if gate == nil {
+			return v.nextGate(s, call, n, approved, f)
+		}
+		if len(gate.Gate.Needs) == 0 {
+			continue
+		}
+		current := gate.Epoch == v.Epoch && gate.Gate.Phase == phase(s)
+		decision := v.Get(run.DecisionKey(key))
+		if current && decision == nil {
+			decision = v.Decision(gate)
+		}
+		switch {
+		case decision != nil && decision.Status == run.Approved:
+			if approved = gate.Gate.Needs; approved.Include(call.Needs) && v.Covers(gate, call) {
+				f.Digest = gate.Gate.Digest
+				return ending{}
+			}
+		case !current:
+		case decision != nil:
+			return v.halt(s, run.Facts{Status: run.Rejected}, refusal(decision))
+		case v.stopped(s):
+			return ending{verdict: stop}
+		default:
+			return ending{verdict: v.awaitGate(s.At, gate)}
+		}
+	}
+	return ending{verdict: redo}
+}
+
+func (v *visit) awaitGate(p *plan.Place, gate *run.Entry) verdict {
+	return v.await(p, run.Wait{Kind: run.WaitGate, On: gate.Key, Until: gate.Gate.Expires, EndedBy: watches(run.DecisionKey(gate.Key))})
+}
+
+func refusal(decision *run.Entry) string {
+	switch {
+	case decision.Status == run.Expired:
+		return "the gate expired with no decision"
+	case decision.Reason == "":
+		return "rejected by " + decision.By.Name()
+	}
+	return fmt.Sprintf("rejected by %s: %s", decision.By.Name(), decision.Reason)
+}
+
+// nextGate opens gate n for a call that no gate covers. In a run that has been
+// gated, even a call that needs nothing itself is put to those who approved last.
+func (v *visit) nextGate(s plan.Site, call *plan.Call, n int, approved policy.Needs, f *run.Facts) ending {
+	needs, opener := call.Needs, v.Opener()
+	if len(needs) == 0 {
+		needs = approved
+	}
+	switch first := n == 0 && !v.Header.Free && s.Role != plan.RoleUndo; {
+	case first:
+	case len(needs) == 0:
+		return ending{}
+	case n > 0 && opener.BreakGlass != "":
+		f.Waived = "break-glass"
+		return ending{}
+	case n > 0 && opener.Yes && needs.MetByYes(*opener.By):
+		f.Waived = "confirmed beforehand"
+		return ending{}
+	}
+	if v.stopped(s) {
+		return ending{verdict: stop}
+	}
+
+	// One goroutine works the preview out; the others find its gate.
+	defer v.Serialise()()
+	key := run.Key("", run.KindGate, n)
+	if v.Refresh(); v.Get(key) != nil {
+		return ending{verdict: redo}
+	}
+	preview := v.ahead(s, call, n)
+	if denied := preview.Denied(); denied != nil && s.Role != plan.RoleUndo {
+		return v.halt(s, run.Facts{Status: run.Denied}, fmt.Sprintf("%s (at %s)", denied.Denied, denied.Path))
+	}
+	if doomed := preview.Doomed(); doomed != nil && n == 0 && doomed.Path != call.Path {
+		return v.halt(s, run.Facts{Status: run.Failed}, fmt.Sprintf("nothing was written, because step %s would fail: %s", doomed.Path, doomed.Fault))
+	}
+	g := run.Gate{Needs: preview.Needs().With(needs...), Risk: preview.Risk, Expires: v.Clock.Now().Add(v.Settings.Limits.GateExpiry), Phase: phase(s)}
+	if len(g.Needs) == 0 {
+		preview.Calls = nil
+	}
+	if !v.Fail(preview.Settle()) {
+		v.OpenGate(key, s.At, g, run.Shown{Calls: preview.Calls})
+	}
+	return ending{verdict: redo}
+}
+
+// ahead previews what gate n is to show: the call that it stands before, with
+// its real values, and every later one that has not been approved yet.
+func (v *visit) ahead(s plan.Site, call *plan.Call, n int) *plan.Preview {
+	j, _ := v.policy(s)
+	if risk := v.Risk(); n > 0 || s.Role == plan.RoleUndo {
+		j.Risk = &risk
+	}
+	entries := v.List("")
+	var preview *plan.Preview
+	if s.Role == plan.RoleUndo {
+		preview = v.undoPreview(j, entries)
+	} else {
+		preview = v.Preview(j, true)
+	}
+	if j.Risk != nil {
+		preview.Risk = *j.Risk
+	}
+
+	at := slices.IndexFunc(preview.Calls, func(c *plan.Call) bool { return c.Path == call.Path })
+	if at < 0 {
+		preview.Calls = slices.Insert(preview.Calls, 0, call)
+	} else {
+		foreseen := preview.Calls[at]
+		call.Undo, call.UndoNone, call.Fallback = foreseen.Undo, foreseen.UndoNone, foreseen.Fallback
+		call.Needs, call.Denied, call.Undecided = call.Needs.With(foreseen.Needs...), foreseen.Denied, nil
+		preview.Calls[at] = call
+	}
+	for earlier := range n {
+		gate := v.Get(run.Key("", run.KindGate, earlier))
+		if decision := v.Get(run.DecisionKey(gate.Key)); decision != nil && decision.Status == run.Approved {
+			preview.Calls = slices.DeleteFunc(preview.Calls, func(c *plan.Call) bool {
+				return c != call && c.Denied == "" && gate.Gate.Needs.Include(c.Needs) && v.Covers(gate, c)
+			})
+		}
+	}
+	return preview
+}
+
+// approve waits for the people that an approve step names.
+func (v *visit) approve(p *plan.Place) verdict {
+	if v.Header.Dry {
+		return v.planned(p)
+	}
+	if !v.begun(p) {
+		if d := v.begin(p, run.Facts{}, nil); d.held() {
+			return d
+		}
+	}
+	key := run.Key(p.Path, run.KindGate, p.Epoch)
+	gate := v.Get(key)
+	if gate == nil && v.Closed(p) == nil {
+		return v.openApproval(p, key)
+	}
+	if gate == nil || v.Closed(p) != nil && v.Get(run.DecisionKey(key)) == nil {
+		return v.interrupted(p)
+	}
+	decision := v.Decision(gate)
+	if decision == nil {
+		return v.awaitGate(p, gate)
+	}
+	if decision.Status != run.Approved {
+		return v.failAs(p, run.Facts{Status: run.Rejected, Step: p.Path}, refusal(decision))
+	}
+	by := []any{}
+	votes, _ := v.Votes(gate)
+	for _, vote := range append(votes, decision) {
+		if vote.By != nil {
+			by = append(by, vote.By.Name())
+		}
+	}
+	form := v.Data(v.Get(run.FormKey(key))).Value
+	if form == nil {
+		form, _ = p.Approve.Form.Bind(nil)
+	}
+	return v.succeed(p, map[string]any{"by": by, "form": form}, run.Batch{})
+}
+
+func (v *visit) openApproval(p *plan.Place, key string) verdict {
+	need := policy.Need{Rule: "step " + p.Path, Group: p.Approve.Group, Count: p.Approve.Count}
+	users, err := v.eval(p, p.Approve.Users)
+	if err != nil {
+		return v.fail(p, err.Error())
+	}
+	need.Users = slices.Compact(slices.Sorted(slices.Values(leaves(nil, users))))
+	if need.Group == "" && p.Approve.Users == nil {
+		need.Group = policy.Approvers
+	}
+	if need.Group == "" && len(need.Users) < need.Count {
+		return v.fail(p, fmt.Sprintf("%d people have to approve, but users names %d", need.Count, len(need.Users)))
+	}
+	shown := run.Shown{Form: p.Approve.Form, Message: p.Description}
+	if p.Message != nil {
+		message, err := v.eval(p, p.Message)
+		if err != nil {
+			return v.fail(p, err.Error())
+		}
+		shown.Message = v.conceal(p, expr.Text(message), nil)
+	}
+	j, _ := v.policy(plan.Site{At: p})
+	v.List("")
+	preview := v.Preview(j, true)
+	shown.Calls = preview.Calls
+	within := cmp.Or[time.Duration](p.Approve.Within, v.Settings.Limits.GateExpiry)
+	if !v.Fail(preview.Settle()) {
+		v.OpenGate(key, p, run.Gate{Needs: policy.Needs{need}, Risk: preview.Risk, Expires: v.Clock.Now().Add(within)}, shown)
+	}
+	return redo
+}

@@ -1,0 +1,286 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+
+	"writ/shared/api"
+	"writ/shared/catalog"
+	"writ/shared/expr"
+	"writ/shared/plan"
+	"writ/shared/planner"
+	"writ/shared/playbook"
+	"writ/shared/policy"
+	"writ/shared/run"
+)
+
+// Start implements api.Service.
+func (s *Service) Start(ctx context.Context, req *api.StartRequest) (*api.Run, error) {
+	c, err := s.caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.permit(catalog.ActRun, policy.Target{}); err != nil {
+		return nil, err
+	}
+	wait, err := duration("wait", req.Wait, 0)
+	if err != nil {
+		return nil, err
+	}
+	o := order{Start: req.Body, id: run.ID(), header: run.Header{Trigger: cmp.Or(req.Via, "api")}}
+	if req.Key != "" {
+		body, err := json.Marshal(req.Body)
+		if err != nil {
+			return nil, run.Refuse(run.ErrInvalid, "%w", err)
+		}
+		o.id = run.ID("key", c.Name(), req.Key)
+		o.header.Fingerprint = hex.EncodeToString(s.Store.Journal.Signer.MAC(append([]byte("request\n"), body...)))
+	}
+	r, err := s.start(ctx, c, o)
+	if err != nil {
+		return nil, err
+	}
+	return s.answer(ctx, c, r, wait)
+}
+
+// order is a run that has been asked for, by any way in.
+type order struct {
+	api.Start
+	id string
+	// header has the trigger, the fingerprint and, for a child, what it inherits.
+	header run.Header
+	// catalog is the parent's for a child, and otherwise nil for the newest.
+	catalog *catalog.Catalog
+	// proposal, when set, has been planned already.
+	proposal *planner.Proposal
+}
+
+// start is the one way that a run comes to be. Repeating an order gives its run again.
+func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, error) {
+	if o.header.Fingerprint != "" {
+		if r, err := s.Store.Open(ctx, o.id); !errors.Is(err, run.ErrNotFound) {
+			return o.repeats(r, err)
+		}
+	}
+	if s.Admit != nil && o.header.Parent == "" {
+		if err := s.Admit(c.env); err != nil {
+			return nil, err
+		}
+	}
+	spec := run.Spec{ID: o.id, Header: o.header, Catalog: cmp.Or(o.catalog, c.catalog), Origins: run.Origins{Request: o.Request}}
+	h := &spec.Header
+	h.Profile, h.Dry, h.Origin = cmp.Or(o.Profile, c.env.Profile), o.Dry, cmp.Or(h.Origin, "named")
+	if err := s.choose(ctx, c, &o, &spec); err != nil {
+		return nil, err
+	}
+	h.Chosen = h.Chosen || h.Origin != "named" || c.Client
+
+	// The first check comes before anything is said about what the catalog holds.
+	if err := c.permit(catalog.ActRun, h.Grant()); err != nil {
+		return nil, err
+	}
+	var err error
+	if o.Tool != "" {
+		if spec.Origins.Source, o.Inputs, err = oneCall(spec.Catalog, o.Start); err != nil {
+			return nil, run.Refuse(run.ErrInvalid, "%w", err)
+		}
+		o.Args = nil
+	}
+	if spec.Plan, err = s.Store.Plan(spec.Catalog, h.Name, spec.Origins.Source, h.Taint); err != nil {
+		return nil, run.Refuse(run.ErrInvalid, "%w", err)
+	}
+	if err := c.permitPlan(&spec); err != nil {
+		return nil, err
+	}
+	if spec.Consent, err = c.consent(o.Consent, h.Grant()); err != nil {
+		return nil, err
+	}
+	if spec.Inputs, err = bind(spec.Plan.Root.Playbook, o.Start); err != nil {
+		return nil, err
+	}
+	r, _, err := s.Store.Create(ctx, spec)
+	return o.repeats(r, err)
+}
+
+func (o order) repeats(r *run.Run, err error) (*run.Run, error) {
+	if err == nil && r.Header.Fingerprint != o.header.Fingerprint {
+		return nil, run.Refuse(run.ErrState, "that key started run %s, with a different request; use a new key for a new run", r.ID)
+	}
+	return r, err
+}
+
+// choose settles what is to run, planning it if the order names nothing.
+func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spec) error {
+	h := &spec.Header
+	switch {
+	case o.Tool != "" && o.Playbook+o.Request != "", o.Tool+o.Playbook+strings.TrimSpace(o.Request) == "":
+		return run.Refuse(run.ErrInvalid, "give one of playbook, tool and request")
+	case o.Tool != "":
+		h.Name, h.Target = o.Tool, policy.Target{Tool: o.Tool}
+		return nil
+	case o.Playbook != "":
+		if h.Name, h.Target = o.Playbook, (policy.Target{Playbook: o.Playbook}); o.Request != "" && h.Origin == "named" {
+			h.Origin = "search"
+		}
+		return nil
+	}
+
+	p := o.proposal
+	if p == nil {
+		var err error
+		p, err = s.Planner.Propose(ctx, planner.Request{Text: o.Request, Catalog: spec.Catalog.Digest, Caller: c.Principal, Profile: h.Profile, Agent: o.Agent})
+		if err != nil {
+			return err
+		}
+	}
+	if h.Origin = "search"; p.ByModel {
+		h.Origin = "model"
+	}
+	if p.Informed {
+		h.Taint.Server = plan.Several
+	}
+	spec.Planning, spec.Origins.Explanation = p.Usage, p.Explanation
+	switch {
+	case p.Source != "":
+		h.Name, h.Target, spec.Origins.Source = "plan by "+p.Agent, policy.Target{Agent: p.Agent}, p.Source
+	case p.Playbook != "":
+		h.Name, h.Target = p.Playbook, policy.Target{Playbook: p.Playbook}
+		// What the caller gave wins over what was read from their words.
+		inputs := maps.Clone(map[string]any(p.Inputs))
+		maps.DeleteFunc(inputs, func(name string, _ any) bool { _, given := o.Args[name]; return given })
+		if len(inputs) > 0 {
+			maps.Copy(inputs, o.Inputs)
+			o.Inputs = inputs
+		}
+	default:
+		return &api.Error{Status: http.StatusUnprocessableEntity, Message: cmp.Or(p.Answer, p.Refusal), Answer: p.Answer != ""}
+	}
+	return nil
+}
+
+// permitPlan checks the profiles that a plan uses. A reviewed playbook's grant
+// covers the playbooks that it runs; a plan that nobody reviewed needs each one's.
+func (c *caller) permitPlan(spec *run.Spec) (err error) {
+	h := &spec.Header
+	if h.Target.Profiles, err = spec.Plan.Targets(c.env.Name, h.Profile); err != nil {
+		return run.Refuse(run.ErrInvalid, "%w", err)
+	}
+	if h.Root != nil {
+		h.Root.Profiles = h.Target.Profiles
+	}
+	targets := []policy.Target{h.Grant()}
+	if spec.Origins.Source != "" {
+		for _, name := range spec.Plan.Playbooks {
+			targets = append(targets, policy.Target{Playbook: name, Profiles: h.Target.Profiles})
+		}
+	}
+	for _, t := range targets {
+		if err := c.permit(catalog.ActRun, t); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func bind(pb *playbook.Playbook, start api.Start) (map[string]any, error) {
+	given, err := pb.Inputs.Read(start.Inputs, start.Args)
+	if err != nil {
+		return nil, run.Refuse(run.ErrInvalid, "%w", err)
+	}
+	inputs, err := pb.Inputs.Bind(given)
+	if err == nil {
+		return inputs, nil
+	}
+	refusal := &api.Error{Status: http.StatusUnprocessableEntity, Message: fmt.Sprintf("playbook %s: %v", pb.Name, err), Playbook: pb.Name}
+	// Asking for what is missing only helps if nothing else is wrong.
+	missing := pb.Inputs.Missing(given)
+	for _, in := range missing {
+		given[in.Name] = expr.Unknown{}
+	}
+	if _, err := pb.Inputs.Bind(given); err == nil {
+		if refusal.Missing = missing; start.Request != "" {
+			refusal.Inputs = start.Inputs
+		}
+	}
+	return nil, refusal
+}
+
+// oneCall writes the playbook that makes a single call. The arguments are its
+// input, so that nothing in them is ever read as an expression.
+func oneCall(c *catalog.Catalog, start api.Start) (source string, inputs api.Object, err error) {
+	server, name, ok := strings.Cut(start.Tool, ".")
+	if !ok {
+		return "", nil, fmt.Errorf("%q is not of the form SERVER.TOOL", start.Tool)
+	}
+	tool, err := c.Tool(server, name)
+	if err != nil {
+		return "", nil, err
+	}
+	var fields playbook.Inputs
+	properties, _ := tool.InputSchema["properties"].(map[string]any)
+	for name, schema := range properties {
+		schema, _ := schema.(map[string]any)
+		fields = append(fields, &playbook.Input{Name: name, Schema: schema})
+	}
+	args, err := fields.Read(start.Inputs, start.Args)
+	if err == nil {
+		err = tool.CheckArgs(args)
+	}
+	text, _ := expr.Encode(map[string]any{
+		"description": "One call of " + start.Tool,
+		"inputs":      map[string]any{"args": map[string]any{"type": "object"}},
+		"steps":       []any{map[string]any{"id": "call", "call": start.Tool, "with": "${{ inputs.args }}"}},
+		"outputs":     map[string]any{"result": "${{ steps.call }}"},
+	})
+	return string(text), api.Object{"args": args}, err
+}
+
+// StartChild implements executor.Children. The child is requested by its
+// parent's requester, and inherits what they agreed to and what was chosen for them.
+func (s *Service) StartChild(ctx context.Context, t plan.Task) error {
+	parent, err := s.Store.Open(ctx, t.At.Run)
+	if err != nil {
+		return err
+	}
+	p, err := parent.Plan.At(t.Node, t.At.Scope, t.At.Epoch)
+	if err != nil {
+		return err
+	}
+	snapshot := parent.Read(ctx, t.At.Epoch)
+	entry := snapshot.Get(run.Key(p.Path, run.KindChild, p.Epoch))
+	value := snapshot.Data(entry).Value
+	if entry == nil || snapshot.Err() != nil {
+		return cmp.Or(snapshot.Err(), fmt.Errorf("step %s of run %s has recorded no child", p.Path, parent.ID))
+	}
+	h := parent.Header
+	if h.Depth >= parent.Settings.Limits.Depth {
+		return run.Refuse(run.ErrInvalid, "child runs may be nested %d deep, and this would be deeper", parent.Settings.Limits.Depth)
+	}
+	c, err := s.identify(ctx, parent.Requester)
+	if err != nil {
+		return err
+	}
+	o := order{id: entry.Child, catalog: parent.Catalog, header: run.Header{
+		Trigger: h.Trigger, Origin: h.Origin, Chosen: h.Chosen, Parent: parent.ID, Depth: h.Depth + 1, Fingerprint: "child",
+		Taint: parent.Plan.TaintOf(p.Node, p.Value).With(h.Taint),
+	}}
+	o.Profile, o.header.Taint.Model = h.Profile, false
+	if p.Detach {
+		root := h.Grant()
+		o.Playbook, o.header.Root = p.Name, &root
+		o.Inputs, _ = value.(map[string]any)
+		o.Consent = api.Consent{Yes: snapshot.Start().Yes, BreakGlass: snapshot.Start().BreakGlass}
+	} else {
+		// Nobody can have confirmed a plan that has yet to be written.
+		o.Agent, o.Request = p.Name, expr.Text(value)
+	}
+	_, err = s.start(ctx, c, o)
+	return err
+}

@@ -1,0 +1,54 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"writ/shared/api"
+	"writ/shared/journal"
+	"writ/shared/run"
+	"writ/shared/tools"
+)
+
+const probeTime = 20 * time.Second
+
+// Status implements api.Service.
+func (s *Service) Status(ctx context.Context, _ *api.Nothing) (*api.Status, error) {
+	c, err := s.member(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTime)
+	defer cancel()
+	status := &api.Status{OK: true, Env: c.env.Name, Catalog: c.catalog.Digest, Checks: []api.Check{s.backlog(ctx)}}
+	for _, check := range s.Checks {
+		status.Checks = append(status.Checks, check(ctx))
+	}
+	status.Servers = append([]tools.Health{}, s.Probe(ctx, c.catalog, c.env.Name)...)
+	for _, check := range status.Checks {
+		status.OK = status.OK && check.OK
+	}
+	for _, server := range status.Servers {
+		status.OK = status.OK && server.OK
+	}
+	return status, nil
+}
+
+// backlog reports on the journal, and on notices that a receiver has turned away.
+func (s *Service) backlog(ctx context.Context) api.Check {
+	stuck := 0
+	err := journal.Each(ctx, s.Store.Journal.Store, journal.Query{Table: run.NoticeTable, Limit: 1000}, func(_ journal.Record, d run.Delivery) error {
+		if d.Attempts > 1 {
+			stuck++
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return api.Check{Name: "journal", Detail: err.Error()}
+	case stuck > 0:
+		return api.Check{Name: "journal", Detail: fmt.Sprintf("%d notices have not been delivered; the log says why", stuck)}
+	}
+	return api.Check{Name: "journal", OK: true, Detail: "reachable, with no notice held up"}
+}

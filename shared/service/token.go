@@ -1,0 +1,103 @@
+package service
+
+import (
+	"context"
+	"encoding/pem"
+	"regexp"
+	"slices"
+	"time"
+
+	"writ/shared/api"
+	"writ/shared/auth"
+	"writ/shared/policy"
+	"writ/shared/run"
+)
+
+// Credentials issues and checks the deployment's own tokens.
+func (s *Service) Credentials() auth.Tokens {
+	return auth.Tokens{Store: s.Store.Journal.Store, Signer: s.Store.Journal.Signer}
+}
+
+var tokenName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.@+-]{0,127}$`)
+
+// delegatedLife bounds a token that copies groups from a sign-in, since the
+// issuer cannot take those back.
+const delegatedLife = 90 * 24 * time.Hour
+
+// CreateToken implements api.Service. Only the owner of a local state directory
+// can make a token for another person. Anybody else's acts for its creator, as a client.
+func (s *Service) CreateToken(ctx context.Context, req *api.TokenRequest) (*api.NewToken, error) {
+	c, err := s.member(ctx)
+	if err != nil {
+		return nil, err
+	}
+	body, now := req.Body, s.Store.Clock.Now().UTC()
+	life, err := duration("expires", body.Expires, 0)
+	switch {
+	case c.Client || c.Person == "":
+		return nil, run.Refuse(run.ErrForbidden, "only a person can create a token")
+	case !c.Owner && (!body.Client || len(body.Groups) > 0):
+		return nil, run.Refuse(run.ErrForbidden, "here a token can only be made with --client and no groups: it acts for you, and can decide nothing")
+	case !tokenName.MatchString(body.Name):
+		return nil, run.Refuse(run.ErrInvalid, "a token's name is made of letters, digits and _.@+-, unlike %q", body.Name)
+	case err != nil:
+		return nil, err
+	}
+	t := auth.Token{Name: body.Name, Creator: c.Name(), Created: now, Principal: auth.Principal{Identity: "token:" + body.Name, Person: body.Name, Claimed: body.Groups}}
+	if body.Client {
+		t.Principal = auth.Principal{Identity: "client:" + c.Person + "/" + body.Name, Person: c.Person, Claimed: slices.Concat(c.Claimed, body.Groups), Client: true}
+		if slices.Contains(c.Groups, policy.Admins) {
+			t.Principal.Claimed = append(t.Principal.Claimed, policy.Admins)
+		}
+	}
+	if !c.Owner && (life == 0 || life > delegatedLife) {
+		life = delegatedLife
+	}
+	if life > 0 {
+		t.Expires = now.Add(life)
+	}
+	token, err := s.Credentials().Issue(ctx, t)
+	return &api.NewToken{Token: token}, err
+}
+
+// minds reports whether a token is the caller's to see and revoke.
+func (c *caller) minds(t auth.Token) bool {
+	return !c.Client && (c.Owner || slices.Contains(c.Groups, policy.Admins) || t.Creator == c.Name())
+}
+
+// Tokens implements api.Service.
+func (s *Service) Tokens(ctx context.Context, _ *api.Nothing) (*api.TokenList, error) {
+	c, err := s.member(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tokens, err := s.Credentials().List(ctx, c.minds)
+	slices.SortFunc(tokens, func(a, b auth.Token) int { return a.Created.Compare(b.Created) })
+	return &api.TokenList{Tokens: tokens}, err
+}
+
+// RevokeToken implements api.Service.
+func (s *Service) RevokeToken(ctx context.Context, req *api.TokenRef) (*api.Revoked, error) {
+	c, err := s.member(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Client {
+		return nil, run.Refuse(run.ErrForbidden, "only a person can revoke a token")
+	}
+	n, err := s.Credentials().Revoke(ctx, func(t auth.Token) bool { return t.Name == req.Name && c.minds(t) })
+	if err == nil && n == 0 {
+		err = run.Refuse(run.ErrNotFound, "you have no token named %q; `writ token list` shows them", req.Name)
+	}
+	return &api.Revoked{Revoked: n}, err
+}
+
+// Me implements api.Service. It needs no grant: it is how somebody finds out why they have none.
+func (s *Service) Me(ctx context.Context, _ *api.Nothing) (*api.Me, error) {
+	c, err := s.caller(ctx)
+	if err != nil {
+		return nil, err
+	}
+	key, err := s.Store.Journal.Signer.PublicKey(ctx)
+	return &api.Me{Principal: c.Principal, Env: c.env.Name, PublicKey: string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: key}))}, err
+}
