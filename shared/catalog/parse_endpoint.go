@@ -102,8 +102,8 @@ func checkEndpoint(m source.Map, e Endpoint) {
 		key, belongsTo string
 		fits           bool
 	}{
-		{"auth", "url", e.URL != ""}, {"transport", "url", e.URL != ""},
-		{"env", "command", e.Command != nil}, {"config", "builtin", e.Builtin != ""},
+		{"auth", "url", e.URL != "" || e.Builtin == "http"}, {"transport", "url", e.URL != ""},
+		{"env", "command", e.Command != nil || e.Builtin == "exec"}, {"config", "builtin", e.Builtin != ""},
 	} {
 		if m.Has(setting.key) && !setting.fits {
 			m.Key(setting.key).Errorf("%s goes with %s", setting.key, setting.belongsTo)
