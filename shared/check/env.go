@@ -63,6 +63,9 @@ func (e *envChecker) tooLong(pos expr.Pos) {
 
 func (e *envChecker) playbook(pb *playbook.Playbook) {
 	pb.Walk(func(s *playbook.Step) {
+		if e.remote && s.Kind == playbook.KindAgent && s.Name == catalog.General && len(e.catalog.Agents) == 0 {
+			e.faults.Errorf(s.NamePos, "the built-in agent plans only in local; for %s, add one to registry/agents", e.env.Name)
+		}
 		for _, call := range s.Calls() {
 			if e.catalog.Servers[call.Server] == nil {
 				continue

@@ -140,7 +140,7 @@ func (k *checker) step(s *playbook.Step, v view, n *node) *expr.Type {
 		return k.child(s, v)
 	case playbook.KindAgent:
 		k.template(s.Value, v)
-		if s.Name != "" && k.catalog.Agents[s.Name] == nil {
+		if s.Name != "" && k.catalog.Agent(s.Name) == nil {
 			k.faults.Errorf(s.NamePos, "there is no agent %q%s", s.Name, expr.Suggest(s.Name, sortedKeys(k.catalog.Agents)))
 		}
 	case playbook.KindApprove:

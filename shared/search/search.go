@@ -108,9 +108,7 @@ func (x *Index) Fused(query string, queryVector []float32, vectors [][]float32, 
 
 func (x *Index) lexical(query string) []float64 {
 	scores := make([]float64, len(x.docs))
-	terms := stemmer{}.terms(query)
-	slices.Sort(terms)
-	for _, term := range slices.Compact(terms) {
+	for _, term := range (stemmer{}).distinct(query) {
 		for _, entry := range x.postings[term] {
 			scores[entry.doc] += entry.score
 		}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -54,4 +55,22 @@ func isStopWord(word string) bool {
 		return true
 	}
 	return english.IsStopWord(word)
+}
+
+// Overlap counts the distinct terms of a query, and those of them that the doc has.
+func Overlap(query string, d Doc) (shared, total int) {
+	stems := stemmer{}
+	has := stems.terms(d.Text())
+	for _, term := range stems.distinct(query) {
+		if total++; slices.Contains(has, term) {
+			shared++
+		}
+	}
+	return shared, total
+}
+
+func (s stemmer) distinct(text string) []string {
+	terms := s.terms(text)
+	slices.Sort(terms)
+	return slices.Compact(terms)
 }

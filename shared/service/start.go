@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"writ/shared/api"
@@ -60,6 +61,8 @@ type order struct {
 	catalog *catalog.Catalog
 	// proposal, when set, has been planned already.
 	proposal *planner.Proposal
+	// unsure names inputs that may not be left to their defaults.
+	unsure []string
 }
 
 // start is the one way that a run comes to be. Repeating an order gives its run again.
@@ -102,7 +105,7 @@ func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, erro
 	if spec.Consent, err = c.consent(o.Consent, h.Grant()); err != nil {
 		return nil, err
 	}
-	if spec.Inputs, err = bind(spec.Plan.Root.Playbook, o.Start); err != nil {
+	if spec.Inputs, err = o.bind(spec.Plan.Root.Playbook); err != nil {
 		return nil, err
 	}
 	r, _, err := s.Store.Create(ctx, spec)
@@ -135,7 +138,9 @@ func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spe
 	p := o.proposal
 	if p == nil {
 		var err error
-		p, err = s.Planner.Propose(ctx, planner.Request{Text: o.Request, Catalog: spec.Catalog.Digest, Caller: c.Principal, Profile: h.Profile, Agent: o.Agent})
+		p, err = s.propose(ctx, c, planner.Request{
+			Text: o.Request, Catalog: spec.Catalog.Digest, Profile: h.Profile, Fixed: o.Profile != "" || h.Parent != "", Agent: o.Agent, Depth: h.Depth,
+		})
 		if err != nil {
 			return err
 		}
@@ -146,7 +151,7 @@ func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spe
 	if p.Informed {
 		h.Taint.Server = plan.Several
 	}
-	spec.Planning, spec.Origins.Explanation = p.Usage, p.Explanation
+	h.Profile, spec.Planning, spec.Origins.Explanation = cmp.Or(p.Profile, h.Profile), p.Usage, p.Explanation
 	switch {
 	case p.Source != "":
 		h.Name, h.Target, spec.Origins.Source = "plan by "+p.Agent, policy.Target{Agent: p.Agent}, p.Source
@@ -159,6 +164,10 @@ func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spe
 			maps.Copy(inputs, o.Inputs)
 			o.Inputs = inputs
 		}
+		o.unsure = p.Unsure
+	case p.Unavailable && h.Parent == "":
+		// In a child the failure is its step's, or the parent would plan again without end.
+		return &api.Error{Status: http.StatusBadGateway, Message: p.Refusal}
 	default:
 		return &api.Error{Status: http.StatusUnprocessableEntity, Message: cmp.Or(p.Answer, p.Refusal), Answer: p.Answer != ""}
 	}
@@ -189,24 +198,34 @@ func (c *caller) permitPlan(spec *run.Spec) (err error) {
 	return nil
 }
 
-func bind(pb *playbook.Playbook, start api.Start) (map[string]any, error) {
-	given, err := pb.Inputs.Read(start.Inputs, start.Args)
+func (s *Service) propose(ctx context.Context, c *caller, req planner.Request) (*planner.Proposal, error) {
+	req.Caller = c.Principal
+	return s.Planner.Propose(ctx, req)
+}
+
+func (o order) bind(pb *playbook.Playbook) (map[string]any, error) {
+	given, err := pb.Inputs.Read(o.Inputs, o.Args)
 	if err != nil {
 		return nil, run.Refuse(run.ErrInvalid, "%w", err)
 	}
 	inputs, err := pb.Inputs.Bind(given)
+	var missing playbook.Inputs
+	for _, in := range pb.Inputs {
+		if _, ok := given[in.Name]; !ok && (in.Required() || slices.Contains(o.unsure, in.Name)) {
+			missing, given[in.Name] = append(missing, in), expr.Unknown{}
+			if !in.Required() {
+				err = errors.Join(err, fmt.Errorf("input %q is not plain from the request; give its value", in.Name))
+			}
+		}
+	}
 	if err == nil {
 		return inputs, nil
 	}
 	refusal := &api.Error{Status: http.StatusUnprocessableEntity, Message: fmt.Sprintf("playbook %s: %v", pb.Name, err), Playbook: pb.Name}
 	// Asking for what is missing only helps if nothing else is wrong.
-	missing := pb.Inputs.Missing(given)
-	for _, in := range missing {
-		given[in.Name] = expr.Unknown{}
-	}
 	if _, err := pb.Inputs.Bind(given); err == nil {
-		if refusal.Missing = missing; start.Request != "" {
-			refusal.Inputs = start.Inputs
+		if refusal.Missing = missing; o.Request != "" {
+			refusal.Inputs = o.Inputs
 		}
 	}
 	return nil, refusal
