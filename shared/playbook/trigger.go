@@ -9,6 +9,7 @@ import (
 
 	"writ/shared/expr"
 	"writ/shared/playbook/source"
+	"writ/shared/trigger/pattern"
 )
 
 func readTrigger(n source.Node, inputs *expr.Type) *Trigger {
@@ -27,19 +28,26 @@ func readTrigger(n source.Node, inputs *expr.Type) *Trigger {
 		if t.Pattern = own.Object(nil); len(t.Pattern) == 0 && (own.IsMap() || own.IsNull()) {
 			own.Errorf("an event needs an EventBridge pattern, such as {source: [aws.ec2]}")
 		}
-		checkPattern(own)
+		if checkPattern(own) && len(t.Pattern) > 0 {
+			if _, err := pattern.Compile(t.Pattern); err != nil {
+				own.Errorf("in the EventBridge pattern, %v", err)
+			}
+		}
 	}
 	return t
 }
 
-func checkPattern(n source.Node) {
+func checkPattern(n source.Node) (ok bool) {
+	ok = true
 	for _, entry := range n.Entries() {
 		if entry.Value.IsMap() {
-			checkPattern(entry.Value)
+			ok = checkPattern(entry.Value) && ok
 		} else if !entry.Value.IsList() {
+			ok = false
 			entry.Value.Errorf("in an EventBridge pattern, %s lists the values that match; put it in [ ]", entry.Name)
 		}
 	}
+	return ok
 }
 
 func readCron(n source.Node) string {
@@ -54,6 +62,8 @@ func readCron(n source.Node) string {
 		n.Errorf("cannot read the schedule: %v", err)
 	} else if schedule.Next(time.Unix(0, 0).UTC()).IsZero() {
 		n.Errorf("the schedule names a day that never comes")
+	} else if strings.Trim(fields[2], "*?") != "" && strings.Trim(fields[4], "*?") != "" {
+		n.Errorf("schedulers disagree about a day together with a weekday; set one of them to *, or write two triggers")
 	}
 	return spec
 }

@@ -1,0 +1,94 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"writ/shared/api"
+	"writ/shared/journal"
+	"writ/shared/trigger"
+)
+
+// heartbeat says up to when the cron triggers have been fired, and which those were.
+type heartbeat struct {
+	At       time.Time `json:"at"`
+	Triggers []string  `json:"triggers"`
+}
+
+const (
+	schedulerTable = "scheduler"
+	heartbeatKey   = "heartbeat"
+	// stale is the age of a heartbeat whose scheduler has stopped.
+	stale = 150 * time.Second
+)
+
+// Schedule fires cron triggers until the context ends, where EventBridge
+// Scheduler does not. Several processes may do so at once.
+func (s *Service) Schedule(ctx context.Context) {
+	for clock, resumed := s.Store.Clock, true; ctx.Err() == nil; resumed = false {
+		next := clock.Now().Truncate(time.Minute).Add(time.Minute)
+		if err := s.Tick(ctx, resumed); err != nil && ctx.Err() == nil {
+			s.Store.Log.Error("the scheduler will try again", "error", err)
+		}
+		_ = clock.Sleep(ctx, min(time.Minute, next.Sub(clock.Now())))
+	}
+}
+
+// Tick fires what has come due since the last heartbeat. Resumed says that no
+// scheduler may have run since, so a trigger that is new has no times to catch up on.
+func (s *Service) Tick(ctx context.Context, resumed bool) error {
+	store := s.Store.Journal.Store
+	last, _, err := journal.Read[heartbeat](ctx, store, schedulerTable, heartbeatKey)
+	if err != nil {
+		return err
+	}
+	all, err := s.triggers(ctx, trigger.Cron)
+	beat := heartbeat{At: s.Store.Clock.Now()}
+	for _, t := range all {
+		beat.Triggers = append(beat.Triggers, t.ID)
+		if slices.Contains(last.Triggers, t.ID) || !resumed && beat.At.Sub(last.At) < stale {
+			err = errors.Join(err, s.catchUp(ctx, t, last.At, beat.At))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return journal.Apply(ctx, store, journal.Put(schedulerTable, heartbeatKey, beat))
+}
+
+// catchUp fails only for what a later try may mend.
+func (s *Service) catchUp(ctx context.Context, t trigger.Trigger, from, to time.Time) error {
+	schedule, err := t.Schedule()
+	if err != nil {
+		return err
+	}
+	for at := schedule.Next(from); !at.IsZero() && !at.After(to); at = schedule.Next(at) {
+		if _, err := s.fireAt(ctx, t, at); err != nil {
+			if status := api.ErrorOf(err).Status; status >= http.StatusTooManyRequests {
+				return err
+			}
+		}
+		// One missed time is reported for them all.
+		if oldest := to.Add(-trigger.Grace); at.Before(oldest) {
+			at = oldest
+		}
+	}
+	return nil
+}
+
+// CheckScheduler is one of Checks, in a process that runs Schedule.
+func (s *Service) CheckScheduler(ctx context.Context) api.Check {
+	last, stored, err := journal.Read[heartbeat](ctx, s.Store.Journal.Store, schedulerTable, heartbeatKey)
+	switch {
+	case err != nil:
+		return api.Check{Name: "scheduler", Detail: err.Error()}
+	case stored == nil:
+		return api.Check{Name: "scheduler", Detail: "it has had no heartbeat yet"}
+	}
+	age := s.Store.Clock.Now().Sub(last.At).Round(time.Second)
+	return api.Check{Name: "scheduler", OK: age < stale, Detail: fmt.Sprintf("%d schedules; last heartbeat %s ago", len(last.Triggers), age)}
+}
