@@ -18,8 +18,9 @@ type Error struct {
 	// Missing lists the inputs of Playbook that have to be given.
 	Playbook string          `json:"playbook,omitempty"`
 	Missing  playbook.Inputs `json:"missing,omitempty"`
-	// Inputs holds those that were worked out from the request's words.
-	Inputs Object `json:"inputs,omitempty"`
+	// Inputs and Profile hold what was worked out from the request's words.
+	Inputs  Object `json:"inputs,omitempty"`
+	Profile string `json:"profile,omitempty"`
 	// Answer is set when the request called for no run, and Message answers it.
 	Answer bool `json:"answer,omitempty"`
 }

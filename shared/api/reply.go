@@ -39,6 +39,14 @@ type Verification struct {
 	Next   string          `json:"next,omitempty"`
 }
 
+// Count adds the proof of one more run.
+func (v *Verification) Count(p journal.Proof) {
+	v.Runs, v.Entries = v.Runs+1, v.Entries+p.Entries
+	if len(p.Faults) > 0 {
+		v.Faulty = append(v.Faulty, p)
+	}
+}
+
 // Export is a run's journal, signed.
 type Export = journal.Bundle
 

@@ -58,7 +58,7 @@ type Plan struct {
 	Commit  string      `json:"commit,omitempty"`
 	// Source is the playbook, when a model wrote it.
 	Source string `json:"source,omitempty"`
-	// Calls is what a dry run stopped short of.
+	// Calls is what a dry run stopped short of, or what the first gate showed, once it is decided.
 	Calls []*plan.Call `json:"calls,omitempty"`
 }
 

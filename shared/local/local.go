@@ -97,7 +97,8 @@ func Open(o Options) (*Deployment, error) {
 		}
 	}
 	d.Service = &service.Service{
-		Store: d.Runs, Planner: &planner.Planner{Env: d.Runs.Env, Catalogs: d.catalogs, Models: o.Models}, Probe: o.Probe, Admit: d.admit,
+		Store: d.Runs, Planner: &planner.Planner{Env: d.Runs.Env, Catalogs: d.catalogs, Models: o.Models, Vectors: planner.Records{Store: d.store}, Log: o.Log},
+		Probe: o.Probe, Admit: d.admit,
 		Checks: []func(context.Context) api.Check{d.checkWorkspace, d.checkProcess},
 	}
 	d.Executor = &executor.Executor{Runs: d.Runs, Tools: o.Tools, Children: d.Service, Models: o.Models}

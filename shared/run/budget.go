@@ -15,7 +15,7 @@ const SpendTable = "spend"
 // Budget is the tighter of the environment's budget and the agent's.
 func (r *Run) Budget() catalog.Budget {
 	b := r.Settings.Limits.Budget
-	if agent := r.Catalog.Agents[r.Header.Target.Agent]; agent != nil {
+	if agent := r.Catalog.Agent(r.Header.Target.Agent); agent != nil {
 		a := agent.Budget
 		b = catalog.Budget{Calls: tighter(a.Calls, b.Calls), Tokens: tighter(a.Tokens, b.Tokens), Cost: tighter(a.Cost, b.Cost), Time: tighter(a.Time, b.Time)}
 	}

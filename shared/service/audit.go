@@ -136,10 +136,7 @@ const verifyPage = 2000
 func (s *Service) Verify(ctx context.Context, req *api.VerifyRequest) (*api.Verification, error) {
 	result := &api.Verification{Faulty: []journal.Proof{}}
 	count := func(proof journal.Proof, err error) error {
-		result.Runs, result.Entries = result.Runs+1, result.Entries+proof.Entries
-		if len(proof.Faults) > 0 {
-			result.Faulty = append(result.Faulty, proof)
-		}
+		result.Count(proof)
 		return err
 	}
 	if req.Run != "" {

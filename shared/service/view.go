@@ -117,6 +117,9 @@ func (v *viewer) values(out *api.Run) {
 			out.Plan.Source = origins.Source
 		}
 	}
+	if first := run.Key("", run.KindGate, 0); v.Get(run.DecisionKey(first)) != nil {
+		out.Plan.Calls = redact(v.Shown(v.Get(first)).Calls)
+	}
 	if v.end == nil {
 		return
 	}

@@ -1,0 +1,75 @@
+package workspace
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"writ/shared/catalog"
+	"writ/shared/tools"
+)
+
+//go:embed all:template
+var template embed.FS
+
+// Init writes the files of a new workspace that dir lacks, and fills the
+// example's database if there is none. It gives the files that it wrote.
+func Init(ctx context.Context, dir string, pool *tools.Pool) ([]string, error) {
+	files := map[string][]byte{}
+	err := fs.WalkDir(template, "template", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[strings.TrimPrefix(path, "template/")], err = template.ReadFile(path)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	written, err := Add(dir, files)
+	if _, absent := os.Stat(filepath.Join(dir, "demo.db")); err != nil || absent == nil {
+		return written, err
+	}
+
+	// The template's own entry is used, whatever the workspace's has become.
+	const entry = "registry/servers/demo"
+	c, found := catalog.Parse(map[string][]byte{entry + ".yaml": files[entry+".yaml"], entry + ".lock.json": files[entry+".lock.json"]})
+	if err := found.Err(); err != nil {
+		return written, err
+	}
+	fill := tools.Request{Catalog: c, Env: catalog.Local, Server: "demo", Tool: "execute", Args: map[string]any{"sql": string(files["demo.sql"])}}
+	if _, err := pool.Call(ctx, fill); err != nil {
+		return written, fmt.Errorf("filling demo.db: %w", err)
+	}
+	return append(written, "demo.db"), nil
+}
+
+// Add writes files, by slash path, and gives those that it wrote. It overwrites none.
+func Add(dir string, files map[string][]byte) ([]string, error) {
+	written := []string{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return written, err
+		}
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if errors.Is(err, fs.ErrExist) {
+			continue
+		}
+		if err != nil {
+			return written, err
+		}
+		_, err = f.Write(files[name])
+		if err := errors.Join(err, f.Close()); err != nil {
+			return written, err
+		}
+		written = append(written, name)
+	}
+	return written, nil
+}
