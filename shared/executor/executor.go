@@ -183,9 +183,9 @@ func watches(keys ...string) []plan.Watch {
 // await shows what a step waits for, and parks it.
 func (v *visit) await(p *plan.Place, w run.Wait) verdict {
 	d := v.parkOn(p, w.Until, w.EndedBy)
-	w.EndedBy = slices.Concat(d.Park.Watch, watches(run.Key(p.Path, run.KindDone)))
-	if w.Path == "" {
-		w.Path = p.Path
+	// A step whose undo waits is over already.
+	if w.Path, w.EndedBy = p.Path, d.Park.Watch; v.Over(p) == nil {
+		w.EndedBy = slices.Concat(w.EndedBy, watches(run.Key(p.Path, run.KindDone), run.Key(p.Path, run.KindFailed, p.Epoch)))
 	}
 	v.Announce(w)
 	return d
