@@ -1,0 +1,15 @@
+// The planner function turns words into plans, and plans into executions.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"writ/shared/cloud"
+	"writ/shared/cloud/wiring"
+	"writ/shared/planner"
+)
+
+func main() {
+	d := cloud.LoadDeployment()
+	lambda.Start(d.Planner(&planner.Planner{Env: d.Env, Catalogs: d.Catalogs, Models: wiring.Models(d.Function)}))
+}
