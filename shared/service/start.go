@@ -105,7 +105,7 @@ func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, erro
 	if spec.Consent, err = c.consent(o.Consent, h.Grant()); err != nil {
 		return nil, err
 	}
-	if spec.Inputs, err = o.bind(spec.Plan.Root.Playbook); err != nil {
+	if spec.Inputs, err = o.bind(spec.Plan.Root.Playbook, h.Profile); err != nil {
 		return nil, err
 	}
 	r, _, err := s.Store.Create(ctx, spec)
@@ -203,7 +203,7 @@ func (s *Service) propose(ctx context.Context, c *caller, req planner.Request) (
 	return s.Planner.Propose(ctx, req)
 }
 
-func (o order) bind(pb *playbook.Playbook) (map[string]any, error) {
+func (o order) bind(pb *playbook.Playbook, profile string) (map[string]any, error) {
 	given, err := pb.Inputs.Read(o.Inputs, o.Args)
 	if err != nil {
 		return nil, run.Refuse(run.ErrInvalid, "%w", err)
@@ -225,7 +225,7 @@ func (o order) bind(pb *playbook.Playbook) (map[string]any, error) {
 	// Asking for what is missing only helps if nothing else is wrong.
 	if _, err := pb.Inputs.Bind(given); err == nil {
 		if refusal.Missing = missing; o.Request != "" {
-			refusal.Inputs = o.Inputs
+			refusal.Inputs, refusal.Profile = o.Inputs, profile
 		}
 	}
 	return nil, refusal
