@@ -1,18 +1,65 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"writ/shared/api"
+	"writ/shared/catalog"
 	"writ/shared/client"
+	"writ/shared/cloud/login"
 )
 
 // connect reaches the deployment that --env names.
-func connect(_ context.Context, a *app) (api.Service, error) {
-	address, token := os.Getenv("WRIT_URL"), os.Getenv("WRIT_TOKEN")
-	if address == "" || token == "" {
-		return nil, refusef("to reach %s, set WRIT_URL and WRIT_TOKEN", a.env)
+func connect(ctx context.Context, a *app) (api.Service, error) {
+	address, saved, err := a.address()
+	if err != nil {
+		return nil, err
 	}
-	return client.WithToken(address, token), nil
+	token := os.Getenv("WRIT_TOKEN")
+	switch {
+	case address == "":
+		return nil, refusef("nothing says where %s is; run `writ login --env %s --url URL`, or set WRIT_URL and WRIT_TOKEN", a.env, a.env)
+	case token != "":
+		if err := login.CheckURL(address); err != nil {
+			return nil, refusef("%v", err)
+		}
+		return client.WithToken(address, token), nil
+	case saved == nil || saved.URL != address:
+		return nil, refusef("you are not signed in to %s; run `writ login --env %s`, or set WRIT_TOKEN", address, a.env)
+	}
+	return saved.Client(ctx)
+}
+
+// address says where the deployment is, or is empty. A login's URL stands only
+// while the workspace says what it did then, since another workspace may well
+// have an environment of the same name.
+func (a *app) address() (address string, saved *login.Login, err error) {
+	if saved, err = login.Load(a.env); err != nil {
+		return "", nil, refusef("%v", err)
+	}
+	if address = a.declaredURL(); saved != nil && (address == "" || address == saved.Declared) {
+		address = saved.URL
+	}
+	return strings.TrimSuffix(cmp.Or(os.Getenv("WRIT_URL"), address), "/"), saved, nil
+}
+
+// declaredURL reads the environment's file alone, so a workspace that does not check is no hindrance.
+func (a *app) declaredURL() string {
+	root, err := a.root()
+	if err != nil {
+		return ""
+	}
+	name := "registry/environments/" + a.env + ".yaml"
+	text, err := os.ReadFile(filepath.Join(root, name))
+	if err != nil {
+		return ""
+	}
+	if c, _ := catalog.Parse(map[string][]byte{name: text}); c.Environments[a.env] != nil {
+		return c.Environments[a.env].URL
+	}
+	return ""
 }
