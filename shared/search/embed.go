@@ -15,7 +15,7 @@ import (
 func Embed(ctx context.Context, embedder model.Embedder, docs []Doc) ([][]float32, error) {
 	var texts []string
 	for _, d := range docs {
-		about := Doc{Name: d.Name, Description: d.Description, Tags: d.Tags}.Text()
+		about := strings.Join(slices.Concat([]string{strings.Join(words(d.Name), " "), d.Description}, d.Tags), "\n")
 		for _, text := range slices.Concat([]string{about}, d.Examples) {
 			if strings.TrimSpace(text) == "" {
 				text = about

@@ -1,6 +1,6 @@
 // Package search ranks playbooks, agents, skills and tools for a request in plain
 // words. It is BM25 over an index in memory, which needs no model and is rebuilt
-// with each catalog; embeddings, where there are some, are fused in by rank.
+// with each catalog; embeddings, where there are some, are fused in by score.
 package search
 
 import (
@@ -10,11 +10,10 @@ import (
 	"strings"
 )
 
-// The usual constants of BM25 and of reciprocal rank fusion.
+// The usual constants of BM25, and the usual share of meaning, as against words, in a fused score.
 const (
-	k1, b      = 1.2, 0.75
-	fusionK    = 60
-	fusionSize = 100
+	k1, b   = 1.2, 0.75
+	meaning = 0.8
 )
 
 // Doc is something that can be found.
@@ -25,9 +24,9 @@ type Doc struct {
 	Boost float64
 }
 
-// Text is what is indexed, and what to embed.
+// Text is what is indexed. The name counts twice, as a title usually does.
 func (d Doc) Text() string {
-	return strings.Join(slices.Concat([]string{strings.Join(words(d.Name), " "), d.Description}, d.Examples, d.Tags), "\n")
+	return strings.Join(slices.Concat([]string{d.Name, d.Name, d.Description}, d.Examples, d.Tags), "\n")
 }
 
 // Hit is a match. Scores compare only within one search.
@@ -84,7 +83,7 @@ func (x *Index) Search(query string, limit int, allow func(Doc) bool) []Hit {
 // Fused merges Search with the nearness of queryVector to vectors, which are of unit length
 // and in the order of the docs. Without vectors it is Search.
 func (x *Index) Fused(query string, queryVector []float32, vectors [][]float32, limit int, allow func(Doc) bool) []Hit {
-	if len(queryVector) == 0 || len(vectors) != len(x.docs) {
+	if len(queryVector) == 0 || len(vectors) == 0 || len(vectors) != len(x.docs) {
 		return x.Search(query, limit, allow)
 	}
 	nearness := make([]float64, len(x.docs))
@@ -97,13 +96,22 @@ func (x *Index) Fused(query string, queryVector []float32, vectors [][]float32, 
 			nearness[i] = float64(dot)
 		}
 	}
-	fused := make([]float64, len(x.docs))
-	for _, scores := range [][]float64{x.lexical(query), nearness} {
-		for rank, entry := range x.best(scores, max(limit, fusionSize), allow) {
-			fused[entry.doc] += 1 / float64(fusionK+rank+1)
+	// Ranks would do without scaling, but cannot tell one chance word in common from a close match.
+	fused := scale(x.lexical(query), 0)
+	for i, near := range scale(nearness, max(0, slices.Min(nearness))) {
+		fused[i] = meaning*near + (1-meaning)*fused[i]
+	}
+	return x.hits(x.best(fused, limit, allow))
+}
+
+// scale stretches scores so that least is 0 and the best is 1, since each model has a range of its own.
+func scale(scores []float64, least float64) []float64 {
+	if most := slices.Max(scores); most > least {
+		for i := range scores {
+			scores[i] = max(0, scores[i]-least) / (most - least)
 		}
 	}
-	return x.hits(x.best(fused, limit, nil))
+	return scores
 }
 
 func (x *Index) lexical(query string) []float64 {

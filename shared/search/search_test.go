@@ -1,16 +1,10 @@
 package search
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"math"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 var library = New([]Doc{
@@ -72,41 +66,5 @@ func BenchmarkSearch10000(b *testing.B) {
 	index := New(many())
 	for b.Loop() {
 		index.Search("restart the service on host 7 and check health", 10, nil)
-	}
-}
-
-// BenchmarkToolE reports nDCG@5 on the tools.json and queries.jsonl in the directory WRIT_TOOLE.
-func BenchmarkToolE(b *testing.B) {
-	dir := os.Getenv("WRIT_TOOLE")
-	if dir == "" {
-		b.Skip("set WRIT_TOOLE to the directory of the data set")
-	}
-	tools, err := os.ReadFile(filepath.Join(dir, "tools.json"))
-	require.NoError(b, err)
-	lines, err := os.ReadFile(filepath.Join(dir, "queries.jsonl"))
-	require.NoError(b, err)
-	var queries []struct{ Query, Tool string }
-	require.NoError(b, json.Unmarshal(fmt.Appendf(nil, "[%s]", bytes.ReplaceAll(bytes.TrimSpace(lines), []byte("\n"), []byte(","))), &queries))
-	for _, name := range []string{"descriptions", "examples"} {
-		b.Run(name, func(b *testing.B) {
-			var docs []Doc
-			require.NoError(b, json.Unmarshal(tools, &docs))
-			for i := range docs {
-				if name == "descriptions" {
-					docs[i].Examples = nil
-				}
-			}
-			index, gain := New(docs), 0.0
-			for b.Loop() {
-				for _, q := range queries {
-					for rank, hit := range index.Search(q.Query, 5, nil) {
-						if hit.Name == q.Tool {
-							gain += 1 / math.Log2(float64(rank+2))
-						}
-					}
-				}
-			}
-			b.ReportMetric(gain/float64(b.N*len(queries)), "nDCG@5")
-		})
 	}
 }

@@ -32,7 +32,8 @@ func separates(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 type stemmer map[string]string
 
 func (s stemmer) terms(text string) (terms []string) {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), separates) {
+	for _, word := range words(text) {
+		word = strings.ToLower(word)
 		stem, known := s[word]
 		if !known {
 			if !isStopWord(word) {
@@ -70,7 +71,5 @@ func Overlap(query string, d Doc) (shared, total int) {
 }
 
 func (s stemmer) distinct(text string) []string {
-	terms := s.terms(text)
-	slices.Sort(terms)
-	return slices.Compact(terms)
+	return slices.Compact(slices.Sorted(slices.Values(s.terms(text))))
 }
