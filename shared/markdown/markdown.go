@@ -42,9 +42,8 @@ func fence(text string, least int) string {
 	return strings.Repeat("`", least)
 }
 
-var embedding = regexp.MustCompile(`\\*[\[<]`)
+var embedding = regexp.MustCompile("\\\\*([\\[<]|```|~~~)")
 
-// Prose keeps a model's formatting, but none of its images, disguised links or HTML.
-func Prose(text string) string {
-	return embedding.ReplaceAllStringFunc(text, func(found string) string { return `\` + found[len(found)-1:] })
-}
+// Prose keeps a model's formatting, but none of its images, disguised links or
+// HTML, and no fence, which could turn a Block after it inside out.
+func Prose(text string) string { return embedding.ReplaceAllString(text, `\$1`) }

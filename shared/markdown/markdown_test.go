@@ -11,4 +11,5 @@ func TestTextStaysText(t *testing.T) {
 	assert.Equal(t, "`` a`b ``", Code("a`b"))
 	assert.Equal(t, "````json\n```\n![x](u)\n````", Block("json", "```\n![x](u)\n"))
 	assert.Equal(t, `**a** !\[x](u) \<img>`, Prose(`**a** !\\[x](u) <img>`))
+	assert.Equal(t, "a\n\\```", Prose("a\n```"))
 }

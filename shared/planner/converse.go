@@ -91,7 +91,7 @@ type brief struct{ strings.Builder }
 // section adds lines between tags. Nothing inside can close it.
 func (b *brief) section(tag string, lines ...string) {
 	if text := strings.TrimSpace(strings.Join(lines, "\n")); text != "" {
-		fmt.Fprintf(b, "<%s>\n%s\n</%s>\n\n", tag, strings.ReplaceAll(text, "</"+tag, `<\/`+tag), tag)
+		fmt.Fprintf(&b.Builder, "<%s>\n%s\n</%s>\n\n", tag, strings.ReplaceAll(text, "</"+tag, `<\/`+tag), tag)
 	}
 }
 
@@ -108,6 +108,7 @@ func (q *inquiry) close(b *brief, system string) model.Request {
 		turns = append(turns, speaker+expr.Text([]any{model.Trim(m.Text, maxTurn)}))
 	}
 	b.section("conversation", turns...)
+	b.section("given_inputs", q.Given...)
 	b.section("request", model.Trim(q.Text, maxRequest))
 	return model.Request{System: system, Messages: []model.Message{{Text: b.String()}}}
 }

@@ -113,9 +113,12 @@ const maxQuery = 2000
 
 // retrieve sets rank. An embedder that fails costs precision, never the search.
 func (q *inquiry) retrieve(ctx context.Context) {
-	// A follow-up, such as "and web-2", is about what was asked before it.
-	said := q.said()
-	query := model.Trim(strings.Join(said[max(0, len(said)-3):], "\n"), maxQuery)
+	query := q.Text
+	if said := q.said(); q.model != nil {
+		// A follow-up, such as "and web-2", is about what was asked before it.
+		query = strings.Join(said[max(0, len(said)-3):], "\n")
+	}
+	query = model.Trim(query, maxQuery)
 	x := q.planner.indexes.of(q.catalog)
 	near, vectors, err := q.embed(ctx, x, query)
 	if err != nil && q.planner.Log != nil {

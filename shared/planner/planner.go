@@ -28,6 +28,8 @@ type Request struct {
 	Fixed   bool   `json:"fixed,omitempty"`
 	// Agent, when set, has to write the plan.
 	Agent string `json:"agent,omitempty"`
+	// Given names the inputs that the caller gave beside the words. A model never sees their values.
+	Given []string `json:"given,omitempty"`
 	// Depth counts the runs above the one being planned.
 	Depth int `json:"depth,omitempty"`
 
@@ -51,7 +53,7 @@ type Proposal struct {
 	Playbook string     `json:"playbook,omitempty"`
 	Inputs   api.Object `json:"inputs,omitempty"`
 	// Unsure names inputs that have to be asked for even if they have a default:
-	// the model gave them a value that the words do not hold.
+	// the words may mean a value for them, but do not plainly hold one.
 	Unsure []string `json:"unsure,omitempty"`
 
 	// Source is a playbook that Agent wrote, and that has passed the checker.
@@ -151,6 +153,9 @@ func (q *inquiry) propose(ctx context.Context) (*Proposal, error) {
 	agent := q.agents[q.Agent]
 	if q.Agent != "" && agent == nil {
 		return nil, refuse("there is no agent %q that %s may use; agents are in registry/agents, and grants in registry/policies", q.Agent, q.Caller.Name())
+	}
+	if q.Chat && q.switched() {
+		return &Proposal{Answer: "From here on, runs use the profile " + q.Profile + "."}, nil
 	}
 	if agent == nil || q.Chat {
 		if named, err := q.named(); named != nil || err != nil {

@@ -91,6 +91,7 @@ func TestWithoutAModel(t *testing.T) {
 	r := plannertest.Open(t, map[string]string{
 		"playbooks/a-rotate.yaml":   "description: Rotate logs\nstatus: deprecated\nsteps: [set: 1]",
 		"playbooks/the-rotate.yaml": "description: Rotate logs\nsteps: [set: 1]",
+		"playbooks/purge.yaml":      "description: Purge old backups\ninputs: {days: {type: integer, default: 30}}\nsteps: [set: 1]",
 	}, plannertest.NoModel)
 	run, err := r.Ask("please resize to small in staging host=web-3")
 	require.NoError(t, err)
@@ -100,6 +101,13 @@ func TestWithoutAModel(t *testing.T) {
 	run, err = r.Ask("rotate the logs")
 	require.NoError(t, err)
 	assert.Equal(t, "the-rotate", run.Playbook)
+
+	run, err = r.Ask("purge backups older than 90 days")
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"days": 90}`, string(run.Inputs))
+	_, err = r.Ask("purge backups older than 3 months")
+	assert.Equal(t, []string{"days"}, refusal(t, err).Missing.Names())
+
 	for _, request := range []string{"what is the weather", "order a pizza for our host"} {
 		_, err = r.Ask(request)
 		assert.ErrorContains(t, err, "no playbook fits", request)
@@ -114,6 +122,15 @@ func TestRepair(t *testing.T) {
 	assert.Equal(t, "Here is what I would do.", run.Explanation)
 	messages := r.Model.Requests()[3].Messages
 	assert.Contains(t, messages[len(messages)-1].Text, `did you mean "look"`)
+}
+
+func TestAPlanTakesInputsGivenBesideTheWords(t *testing.T) {
+	r := plannertest.Open(t, nil)
+	r.Model.Say(look, plannertest.Plan("inputs: {host: {type: string}}\nsteps: [{call: fleet.describe, with: '${{ inputs }}'}]"))
+	_, err := r.Start(api.Start{Request: "describe the host", Agent: "general", Args: map[string]string{"host": "db-77"}})
+	require.NoError(t, err)
+	assert.Equal(t, "db-77", r.Fleet.Calls()[0].Args["host"])
+	assert.NotContains(t, fmt.Sprint(r.Model.Requests()), "db-77")
 }
 
 func TestPlanningHasABudget(t *testing.T) {

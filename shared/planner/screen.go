@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"writ/shared/catalog"
 	"writ/shared/check"
@@ -56,8 +57,13 @@ func (s *screen) header(pb *playbook.Playbook) {
 	if pb.Lock != nil {
 		s.faults.Errorf(pb.Lock.Key.Position(), "a plan may take no lock, which would hold reviewed playbooks back")
 	}
+	for _, name := range s.Given {
+		if !slices.Contains(pb.Inputs.Names(), name) {
+			s.faults.Errorf(expr.Pos{File: pb.File}, "the user gives the input %s, so the plan has to declare and use it", name)
+		}
+	}
 	for _, in := range pb.Inputs {
-		if in.Required() || in.Sensitive {
+		if in.Required() && !slices.Contains(s.Given, in.Name) || in.Sensitive {
 			s.faults.Errorf(in.Pos, "input %s needs a default, which is its value in this run, and may not be sensitive", in.Name)
 		}
 	}

@@ -54,10 +54,11 @@ func (q *inquiry) match() (*Proposal, error) {
 	values := strings.Join(q.namedProfiles(), " ") + expr.Text(chosen)
 	words := slices.DeleteFunc(strings.Fields(rest), func(word string) bool { return strings.ContainsAny(word, "0123456789@/") || mentions(values, word) })
 	about := search.Doc{Name: pb.Name, Description: pb.Description, Examples: pb.Examples, Tags: pb.Tags}
-	if shared, total := search.Overlap(strings.Join(words, " "), about); shared == 0 || shared == 1 && total > 2 {
+	if shared, total := search.Overlap(strings.Join(words, " "), about); (shared == 0 || shared == 1 && total > 2) && !mentions(rest, pb.Name) {
 		return nil, refuse("no playbook fits that request; the nearest are: %s", strings.Join(names, ", "))
 	}
 	q.readProfile()
+	unsure := amounts(pb.Inputs, rest, given)
 	inputs, err := pb.Inputs.Read(chosen, given)
 	if err != nil {
 		return nil, refuse("playbook %s: %v", pb.Name, err)
@@ -66,7 +67,7 @@ func (q *inquiry) match() (*Proposal, error) {
 	if len(names) > 1 {
 		explanation += "\nOther matches: " + strings.Join(names[1:], ", ")
 	}
-	return &Proposal{Playbook: pb.Name, Inputs: inputs, Explanation: explanation}, nil
+	return &Proposal{Playbook: pb.Name, Inputs: inputs, Unsure: unsure, Explanation: explanation}, nil
 }
 
 // choices fills each input that has an enum of which the text names exactly one value.
@@ -80,6 +81,31 @@ func choices(inputs playbook.Inputs, text string) map[string]any {
 		}
 	}
 	return filled
+}
+
+var numeral = regexp.MustCompile(`^\d+(\.\d+)?$`)
+
+// amounts gives a numeric input the one number that stands before its name, as
+// in "90 days". If other numbers are left over, one may have been meant for an
+// input that is still empty, so those are unsure rather than left to their defaults.
+func amounts(inputs playbook.Inputs, text string, given map[string]string) (unsure []string) {
+	words := strings.Fields(text)
+	numbers := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !numeral.MatchString(strings.TrimRight(word, ".,?!")) })
+	left := len(numbers)
+	for _, in := range inputs {
+		if _, ok := given[in.Name]; ok || !expr.TypeOf(in.Schema).Only(expr.KindNumber) {
+			continue
+		}
+		if found := slices.DeleteFunc(slices.Clone(numbers), func(n string) bool { return !mentions(text, n+" "+in.Name) }); len(found) == 1 {
+			given[in.Name], left = found[0], left-1
+		} else {
+			unsure = append(unsure, in.Name)
+		}
+	}
+	if left == 0 {
+		return nil
+	}
+	return unsure
 }
 
 // profiles lists the profiles that any server has.
@@ -108,11 +134,23 @@ func (q *inquiry) readProfile() {
 	}
 }
 
+var switching = regexp.MustCompile(`(?i)^\s*(?:use|switch to)(?: the)?(?: profile)? (\S+?)(?: profile)?[.\s]*$`)
+
+// switched takes the profile of a request that asks for nothing else, such as "use staging".
+func (q *inquiry) switched() bool {
+	found, named := switching.FindStringSubmatch(q.Text), q.namedProfiles()
+	if found == nil || len(named) != 1 || !strings.EqualFold(found[1], named[0]) {
+		return false
+	}
+	q.Profile = named[0]
+	return true
+}
+
 // mentions reports whether text holds the whole of a word or phrase, in any
 // case. Neither "web-10" nor "web-1.eu" mentions web-1, but "web-1." does.
 func mentions(text, word string) bool { return Holds(strings.ToLower(text), strings.ToLower(word)) }
 
-// Holds is mentions, with case kept.
+// Holds reports whether text holds the whole of a word or phrase, in the same case.
 func Holds(text, word string) bool {
 	for from := 0; word != ""; from++ {
 		at := strings.Index(text[from:], word)

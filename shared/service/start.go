@@ -15,6 +15,7 @@ import (
 	"writ/shared/api"
 	"writ/shared/catalog"
 	"writ/shared/expr"
+	"writ/shared/memory"
 	"writ/shared/plan"
 	"writ/shared/planner"
 	"writ/shared/playbook"
@@ -140,6 +141,7 @@ func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spe
 		var err error
 		p, err = s.propose(ctx, c, planner.Request{
 			Text: o.Request, Catalog: spec.Catalog.Digest, Profile: h.Profile, Fixed: o.Profile != "" || h.Parent != "", Agent: o.Agent, Depth: h.Depth,
+			Given: slices.Concat(slices.Sorted(maps.Keys(o.Args)), slices.Sorted(maps.Keys(o.Inputs))),
 		})
 		if err != nil {
 			return err
@@ -198,8 +200,21 @@ func (c *caller) permitPlan(spec *run.Spec) (err error) {
 	return nil
 }
 
+// recalled is how many remembered facts the planner is shown.
+const recalled = 8
+
+// propose plans for the caller, with what they and their teams have had remembered.
 func (s *Service) propose(ctx context.Context, c *caller, req planner.Request) (*planner.Proposal, error) {
 	req.Caller = c.Principal
+	if slices.ContainsFunc(slices.Collect(maps.Values(c.catalog.Servers)), func(s *catalog.Server) bool { return s.Endpoint.Builtin == memory.Name }) {
+		facts, err := memory.Recall(ctx, s.Store.Journal.Store, c.Principal, req.Text, recalled)
+		if err != nil {
+			return nil, err
+		}
+		for _, fact := range facts {
+			req.Facts = append(req.Facts, fact.String())
+		}
+	}
 	return s.Planner.Propose(ctx, req)
 }
 
