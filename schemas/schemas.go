@@ -5,7 +5,7 @@ package schemas
 
 import "embed"
 
-// FS holds agent.json, environment.json, lock.json, playbook.json, policy.json and server.json.
+// FS holds agent.json, environment.json, lock.json, playbook.json, policy.json, server.json and test.json.
 //
 //go:embed *.json
 var FS embed.FS

@@ -6,9 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"writ/shared/auth"
 	"writ/shared/catalog"
 	"writ/shared/expr"
 	"writ/shared/playbook"
+	"writ/shared/policy"
 )
 
 // MaxCallTimeout is the longest call on AWS: a Lambda function runs for 15
@@ -85,6 +87,11 @@ func (e *envChecker) playbook(pb *playbook.Playbook) {
 	for _, t := range pb.Triggers {
 		if t.Pattern != nil && !e.remote {
 			e.faults.Warnf(t.Pos, "an EventBridge trigger fires only on AWS")
+		}
+		target := policy.Target{Playbook: pb.Name, Profiles: strings.Fields(cmp.Or(t.Profile, e.env.Profile))}
+		requester := policy.Identify(e.env, auth.Trigger(cmp.Or(t.As, pb.Name)))
+		if err := policy.Permit(e.catalog.Policy, e.env.Name, requester, catalog.ActRun, target); err != nil && pb.Status != "draft" {
+			e.faults.Warnf(t.Pos, "in %s this trigger will start no run: %v", e.env.Name, err)
 		}
 	}
 }

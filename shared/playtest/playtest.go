@@ -55,6 +55,8 @@ type Result struct {
 	Status   string    `json:"status"`
 	Failures []Failure `json:"failures,omitempty"`
 	Seconds  float64   `json:"seconds"`
+	// AtGate is set when the run was left waiting for a decision.
+	AtGate bool `json:"at_gate,omitempty"`
 }
 
 // Failure is one way in which a test was not met.
@@ -101,7 +103,9 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 		result := Result{Pos: t.pos, Suite: t.suite, Name: t.name, Status: Passed}
 		switch {
 		case t.request == "":
-			err = (&trial{test: t, verdict: v, catalog: c, env: env}).run(ctx, reached)
+			played := &trial{test: t, verdict: v, catalog: c, env: env}
+			err = played.run(ctx, reached)
+			result.AtGate = played.atGate
 		case o.Search || o.Models != nil && len(env.Models) > 0:
 			err = t.route(ctx, router, c, env, v)
 		default:

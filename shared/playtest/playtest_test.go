@@ -93,6 +93,6 @@ func TestSelectionAndCoverage(t *testing.T) {
 		gaps = append(gaps, gap.Step)
 	}
 	assert.Equal(t, []string{"resize:undo", "note"}, gaps)
-	_, err = Run(t.Context(), Options{Workspace: dir, Only: []string{"grwo"}})
-	assert.ErrorContains(t, err, "grwo.test.yaml was not found")
+	_, err = Run(t.Context(), Options{Workspace: dir, Only: []string{"gone"}})
+	assert.ErrorContains(t, err, "gone.test.yaml was not found")
 }

@@ -44,6 +44,7 @@ type trial struct {
 	decided, resolved int
 	expiring          []string
 	unsent            []signal
+	atGate            bool
 }
 
 // person is somebody who holds every grant: a test is of the playbook and of the rules.
@@ -93,6 +94,7 @@ func (t *trial) run(ctx context.Context, reached coverage) (err error) {
 	defer world.mu.Unlock()
 	t.expect.judge(t.verdict, outcome{Run: shown, calls: world.calls, elapsed: t.clock.Now().Sub(t.now).Round(time.Second)})
 	t.leftovers(world)
+	t.atGate = shown.Gate != nil
 	return reached.add(ctx, t.Runs, shown)
 }
 

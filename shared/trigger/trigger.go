@@ -73,10 +73,7 @@ func (t Trigger) When() string {
 }
 
 // Principal is who requests the trigger's runs: its "as", or else the playbook's name.
-func (t Trigger) Principal() auth.Principal {
-	name := cmp.Or(t.As, t.Playbook)
-	return auth.Principal{Identity: "trigger:" + name, Person: name}
-}
+func (t Trigger) Principal() auth.Principal { return auth.Trigger(cmp.Or(t.As, t.Playbook)) }
 
 // Matches reports whether an EventBridge event fires the trigger.
 func (t Trigger) Matches(event any) bool {
