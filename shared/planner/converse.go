@@ -95,8 +95,9 @@ func (b *brief) section(tag string, lines ...string) {
 	}
 }
 
-// close adds the request and what led up to it, and gives the prompt.
-func (q *inquiry) close(b *brief, system string) model.Request {
+// close adds the request and what led up to it, and gives the prompt. It ends with
+// a reminder of the task, so that the last word is never the request's or its data's.
+func (q *inquiry) close(b *brief, system, reminder string) model.Request {
 	b.section("remembered", q.Facts...)
 	b.section("earlier_runs", q.findings()...)
 	var turns []string
@@ -110,7 +111,7 @@ func (q *inquiry) close(b *brief, system string) model.Request {
 	b.section("conversation", turns...)
 	b.section("given_inputs", q.Given...)
 	b.section("request", model.Trim(q.Text, maxRequest))
-	return model.Request{System: system, Messages: []model.Message{{Text: b.String()}}}
+	return model.Request{System: system, Messages: []model.Message{{Text: b.String() + reminder}}}
 }
 
 func (q *inquiry) findings() (trimmed []string) {

@@ -15,6 +15,8 @@ import (
 //go:embed prompts/route.md
 var routePrompt string
 
+const routeReminder = `Route this request. Answer with one JSON object that starts with {"route":`
+
 var routeSchema = map[string]any{
 	"type": "object", "required": []any{"route"},
 	"properties": map[string]any{
@@ -41,7 +43,7 @@ func (q *inquiry) route(ctx context.Context) (*Proposal, error) {
 	b.section("profiles", q.namedProfiles()...)
 
 	var chosen *catalog.Agent
-	proposal, err := q.converse(ctx, q.close(&b, routePrompt), routeSchema, func(answer any) (*Proposal, error) {
+	proposal, err := q.converse(ctx, q.close(&b, routePrompt, routeReminder), routeSchema, func(answer any) (*Proposal, error) {
 		fields, _ := answer.(map[string]any)
 		field := func(name string) string { text, _ := fields[name].(string); return strings.TrimSpace(text) }
 		name, text := field("name"), model.Trim(field("text"), maxFinding)

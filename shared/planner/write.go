@@ -17,6 +17,8 @@ import (
 //go:embed prompts/write.md
 var writePrompt string
 
+const writeReminder = "Plan this request. Answer with an explanation and one ```yaml block, or with CANNOT: and the reason."
+
 // fence runs to the last closing fence, since a plan's own text may hold one.
 var fence = regexp.MustCompile("(?ms)^```(?:ya?ml|json)?[ \t\r]*\n(.*)^```")
 
@@ -44,7 +46,7 @@ func (q *inquiry) write(ctx context.Context, agent *catalog.Agent) (*Proposal, e
 	if agent.Prompt != "" {
 		system += "\n# Your team's instructions\n\n" + agent.Prompt
 	}
-	return q.converse(ctx, q.close(&b, system), nil, func(answer any) (*Proposal, error) {
+	return q.converse(ctx, q.close(&b, system, writeReminder), nil, func(answer any) (*Proposal, error) {
 		text, _ := answer.(string)
 		if reason, ok := strings.CutPrefix(text, "CANNOT:"); ok {
 			return nil, refuse("agent %s cannot do that: %s", agent.Name, line(reason))
