@@ -13,6 +13,7 @@ import (
 	"writ/shared/auth"
 	"writ/shared/catalog"
 	"writ/shared/local"
+	"writ/shared/memory"
 	"writ/shared/model"
 	"writ/shared/model/providers"
 	"writ/shared/secret"
@@ -96,7 +97,7 @@ func (a *app) tools(root string) *tools.Pool {
 	if a.pool == nil {
 		a.pool = tools.NewPool(tools.Options{
 			Dir: root, Secrets: a.secrets, SigV4: sigv4.Transport, Log: a.log,
-			Builtins: map[string]tools.Builtin{"sql": sql.Builtin, "http": http.Builtin, "exec": exec.Builtin},
+			Builtins: map[string]tools.Builtin{"sql": sql.Builtin, "http": http.Builtin, "exec": exec.Builtin, "memory": memory.Builtin},
 		})
 	}
 	return a.pool

@@ -42,7 +42,12 @@ func (r *registryReader) readEnvironment(name string, n source.Node) *Environmen
 		Depth:       limits.Get("depth").Int(1, 20, e.Limits.Depth),
 		Running:     limits.Get("running").Int(1, 1_000_000, e.Limits.Running),
 	}
-	e.CallTimeoutPos, e.Retention = limits.Get("call_timeout").Pos(), m.Get("retention").Duration(e.Retention)
+	e.CallTimeoutPos = limits.Get("call_timeout").Pos()
+	if retention := m.Get("retention"); slices.ContainsFunc([]string{"0", "0s", "0m", "0h", "0d"}, retention.Is) {
+		e.Retention = 0
+	} else {
+		e.Retention = retention.Duration(e.Retention)
+	}
 	e.Servers = r.readOverrides(m.Get("servers"))
 	return e
 }

@@ -83,7 +83,7 @@ func (v *visit) sendIn(a attempt, round string) ending {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	began := time.Now()
-	result, err := v.x.Tools.Call(ctx, req)
+	result, err := v.x.Tools.Call(run.With(ctx, v.Run), req)
 	if f.Millis = time.Since(began).Milliseconds(); !writes && v.Fail(v.Ctx.Err()) {
 		return ending{verdict: redo}
 	}

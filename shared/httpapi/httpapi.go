@@ -67,8 +67,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	caller, err := s.authenticate(r)
 	if err != nil {
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		failure := s.failure(r.Context(), err)
-		WriteJSON(w, failure.Status, failure)
+		s.refuse(w, r, s.failure(r.Context(), err))
 		return
 	}
 	s.Closed.ServeHTTP(w, r.WithContext(auth.With(r.Context(), caller)))

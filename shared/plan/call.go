@@ -112,7 +112,7 @@ func (c *Call) Covers(real *Call) bool {
 	switch {
 	case c.Tool != real.Tool || c.Profile != real.Profile || c.Fault != "" || !samePlace(c.Path, real.Path):
 		return false
-	case c.Times == 0 && Writes(real.Effect), c.FromModel, real.Effect == catalog.Destroy && len(c.Later) > 0:
+	case Writes(real.Effect) && (c.Times == 0 || !Writes(c.Effect)), c.FromModel, real.Effect == catalog.Destroy && len(c.Later) > 0:
 		return false
 	}
 	shown, err := expr.Decode(c.Args)

@@ -74,18 +74,24 @@ const Secret = "s3cr3t-t0ken-value"
 // Cases gives every scenario that is written by hand.
 func Cases() []Case { return slices.Concat(flowCases, failureCases, gateCases) }
 
+// Files gives the case's playbooks, and its server's entry.
+func (c Case) Files(target *Target) map[string][]byte {
+	files := target.Files(c.Name)
+	own := strings.NewReplacer("call: s.", "call: "+c.Name+".", `"call":"s.`, `"call":"`+c.Name+".", "SELF", c.Name)
+	files["playbooks/"+c.Name+".yaml"] = []byte(own.Replace(c.Playbook))
+	for key, text := range c.Others {
+		files["playbooks/"+c.Name+"-"+key+".yaml"] = []byte(own.Replace(text))
+	}
+	return files
+}
+
 // Workspace starts a target for each case, and gives the files that they need.
 func Workspace(t testing.TB, env string, cases []Case) (files map[string][]byte, targets map[string]*Target) {
 	files = map[string][]byte{"registry/policies/test.yaml": []byte(policies), "registry/environments/" + env + ".yaml": []byte("retention: 1d\n")}
 	targets = map[string]*Target{}
 	for _, c := range cases {
 		targets[c.Name] = NewTarget(t)
-		maps.Copy(files, targets[c.Name].Files(c.Name))
-		own := strings.NewReplacer("call: s.", "call: "+c.Name+".", `"call":"s.`, `"call":"`+c.Name+".", "SELF", c.Name)
-		files["playbooks/"+c.Name+".yaml"] = []byte(own.Replace(c.Playbook))
-		for key, text := range c.Others {
-			files["playbooks/"+c.Name+"-"+key+".yaml"] = []byte(own.Replace(text))
-		}
+		maps.Copy(files, c.Files(targets[c.Name]))
 	}
 	if entry := "registry/servers/secrets.yaml"; files[entry] != nil {
 		files[entry] = append(files[entry], "auth: {bearer: {secret: scenario-token}}\n"...)
