@@ -36,4 +36,8 @@ jobs:
           role-to-assume: ${{ vars.WRIT_PUBLISH_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
       - name: Publish
-        run: writ --env "$WRIT_ENV" publish --iam
+        env:
+          WRIT_URL: ${{ vars.WRIT_URL }} # needed unless the environment's file has a url
+        run: |
+          writ --env "$WRIT_ENV" login --iam
+          writ --env "$WRIT_ENV" publish
