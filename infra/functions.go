@@ -31,7 +31,9 @@ func (d *deployment) function(id, name, binary string, c stack.Config) (awslambd
 		FunctionName: &name, Role: r.Role, Runtime: awslambda.Runtime_PROVIDED_AL2023(), Handler: new("bootstrap"),
 		Code: awslambda.Code_FromAsset(new(filepath.Join(d.code, binary)), nil), Architecture: awslambda.Architecture_ARM_64(),
 		MemorySize: new(1024.0), Timeout: minutes(15), Tracing: awslambda.Tracing_ACTIVE,
-		LogGroup: logs, LoggingFormat: awslambda.LoggingFormat_JSON, Environment: &map[string]*string{stack.Variable: new(string(config))},
+		LogGroup: logs, LoggingFormat: awslambda.LoggingFormat_JSON,
+		// The app id names the function in the user agent of each call, as CloudTrail shows it.
+		Environment: &map[string]*string{stack.Variable: new(string(config)), "AWS_SDK_UA_APP_ID": &name},
 		// Child runs and hand-overs come back to these functions by design, and Writ bounds them itself.
 		RecursiveLoop: awslambda.RecursiveLoop_ALLOW,
 	}
@@ -50,13 +52,15 @@ func (d *deployment) addFunctions() {
 
 	grants := map[string]func(role){
 		stack.Router: role.routes, stack.Planner: role.plans, stack.Executor: role.executes, stack.Reconciler: role.reconciles,
+		stack.Triggers: role.fires,
 	}
 	for _, name := range slices.Sorted(maps.Keys(grants)) {
 		c := d.config
 		if name == stack.Router {
 			c.Buffered, c.Needs = !d.streaming, d.needs.Digest()
 		}
-		_, r := d.function(name, c.FunctionName(name), name, c)
+		f, r := d.function(name, c.FunctionName(name), name, c)
+		f.Node().AddDependency(d.mac)
 		r.keepsJournal()
 		grants[name](r)
 	}
@@ -100,6 +104,7 @@ func (d *deployment) addSetup() error {
 	f, r := d.function(stack.Setup, d.config.FunctionName(stack.Setup), stack.Setup, d.config)
 	r.readsCatalogs()
 	r.publishes()
+	r.invokes(stack.Reconciler)
 	r.allow("s3:GetObject", *asset.Bucket().ArnForObjects(new("*.json")))
 	if d.config.UserPool != "" {
 		r.allow("cognito-idp:AdminCreateUser", d.config.ARN("cognito-idp", "userpool/"+d.config.UserPool))

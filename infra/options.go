@@ -27,6 +27,8 @@ type options struct {
 	compliance   bool
 	rate         int
 	handOver     int
+	// github is the repository, as OWNER/NAME, whose main branch may publish.
+	github string
 }
 
 // settings reads the context, and collects what is wrong with it.
@@ -59,7 +61,10 @@ func (s *settings) number(name string, otherwise, least, most int) int {
 	return n
 }
 
-var functionName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var (
+	functionName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	repository   = regexp.MustCompile(`^[\w.@-]+/[\w.@-]+$`)
+)
 
 func readOptions(context func(name string) any) (o options, err error) {
 	s := &settings{context: context}
@@ -70,6 +75,9 @@ func readOptions(context func(name string) any) (o options, err error) {
 		compliance:   s.oneOf("anchors", "governance", "compliance") == "compliance",
 		rate:         s.number("rate", 100, 1, 10_000),
 		handOver:     s.number("handOver", 20_000, 100, 20_000),
+	}
+	if o.github = s.text("github"); o.github != "" && !repository.MatchString(o.github) {
+		s.faults = append(s.faults, errors.New("-c github is a repository, as OWNER/NAME"))
 	}
 	name := s.text("env")
 	if name == "" {

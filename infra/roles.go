@@ -32,12 +32,16 @@ func (r role) add(effect awsiam.Effect, actions string, resources []string) {
 	r.AddToPolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
 		Effect: effect, Actions: jsii.Strings(strings.Fields(actions)...), Resources: jsii.Strings(resources...),
 	}))
-	excuse(r.Role, "IAM5", "Objects, secrets, machines and executions are named at run time, so they are granted by this environment's prefix. "+
-		"X-Ray, task tokens and listing machines take no resource. A server's own statements come from its entry in the registry.")
+	excuse(r.Role, "IAM5", "Objects, secrets, machines, executions, schedules and rules are named at run time, so they are granted by this environment's prefix. "+
+		"X-Ray, task tokens and listings take no resource. A server's own statements come from its entry in the registry.")
 }
 
-func (r role) allow(actions string, resources ...string) { r.add(awsiam.Effect_ALLOW, actions, resources) }
-func (r role) deny(actions string, resources ...string)  { r.add(awsiam.Effect_DENY, actions, resources) }
+func (r role) allow(actions string, resources ...string) {
+	r.add(awsiam.Effect_ALLOW, actions, resources)
+}
+func (r role) deny(actions string, resources ...string) {
+	r.add(awsiam.Effect_DENY, actions, resources)
+}
 
 func (r role) objects(pattern string) string { return *r.d.bucket.ArnForObjects(&pattern) }
 
@@ -47,6 +51,10 @@ func (r role) machines(kind string) string {
 
 func (r role) secrets(server, pattern string) string {
 	return r.d.config.ARN("secretsmanager", "secret", r.d.config.SecretPrefix(server)+pattern)
+}
+
+func (r role) journalKey() string {
+	return r.d.config.ARN("secretsmanager", "secret", r.d.config.MACSecret+"-??????")
 }
 
 func (r role) readsSecrets(names []string) {
@@ -82,13 +90,14 @@ func (r role) keepsJournal() {
 	r.allow("s3:GetObject s3:PutObject", r.objects(stack.Values+"*"))
 	r.allow("s3:PutObject", *r.d.anchors.ArnForObjects(new("*")))
 	r.allow("kms:Sign", *r.d.key.KeyArn())
-	r.allow("secretsmanager:GetSecretValue", *r.d.mac.SecretArn())
+	r.allow("secretsmanager:GetSecretValue", r.journalKey())
 	r.allow("states:SendTaskSuccess", "*")
 }
 
 func (r role) routes() {
 	r.publishes()
-	r.invokes(stack.Planner, stack.Executor, stack.Reconciler)
+	r.readsSecrets(r.d.needs.HookSecrets)
+	r.invokes(stack.Planner, stack.Executor, stack.Reconciler, stack.Triggers)
 	r.allow("kms:GetPublicKey", *r.d.key.KeyArn())
 	r.allow("s3:ListBucketVersions", *r.d.anchors.BucketArn())
 }
@@ -115,7 +124,7 @@ func (r role) executes() {
 }
 
 func (r role) reconciles() {
-	r.invokes(stack.Planner)
+	r.invokes(stack.Planner, stack.Triggers)
 	r.readsSecrets(r.d.needs.NoticeSecrets)
 	r.allow("dynamodb:BatchWriteItem", *r.d.data.TableArn())
 	r.allow("s3:DeleteObject", r.objects(stack.Values+"*"))
@@ -142,9 +151,9 @@ func (r role) serves(server string) {
 	r.deny("dynamodb:*", *d.journal.TableArn(), *d.data.TableArn())
 	r.deny("kms:*", *d.key.KeyArn())
 	r.deny("s3:*", r.objects(stack.Values+"*"), r.objects(stack.Current), *d.anchors.BucketArn(), *d.anchors.ArnForObjects(new("*")))
-	r.deny("secretsmanager:*", *d.mac.SecretArn(), r.secrets("", "*"))
+	r.deny("secretsmanager:*", r.journalKey(), r.secrets("", "*"))
 	// The router believes whoever invokes it about who signed a request.
-	for _, name := range []string{stack.Router, stack.Planner, stack.Executor, stack.Reconciler, stack.Setup} {
+	for _, name := range []string{stack.Router, stack.Planner, stack.Executor, stack.Reconciler, stack.Triggers, stack.Setup} {
 		function := d.config.FunctionARN(d.config.FunctionName(name))
 		r.deny("lambda:Invoke* lambda:Update*", function, function+":*")
 	}

@@ -40,6 +40,7 @@ func define(app awscdk.App, o options) (awscdk.Stack, error) {
 	api := d.addAPI()
 	d.addSignIn()
 	d.addFunctions()
+	d.allowTriggers()
 	if err := d.addServers(); err != nil {
 		return nil, err
 	}
@@ -49,9 +50,14 @@ func define(app awscdk.App, o options) (awscdk.Stack, error) {
 	d.route(api)
 	d.schedule()
 	d.watch(api)
+	if o.github != "" {
+		d.addPublisher(o.github, *api.RestApiId())
+	}
 
 	d.output("URL", d.config.URL)
 	d.output("Login", "writ login --env "+o.env.Name+" --url "+d.config.URL)
+	// W3005 is a DependsOn that a reference already implies. The CDK writes one for every function's role.
+	d.stack.AddMetadata(new("cfn-lint"), map[string]any{"config": map[string]any{"ignore_checks": []string{"W3005"}}})
 	awscdk.Aspects_Of(app).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
 	return d.stack, nil
 }

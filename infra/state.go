@@ -52,7 +52,10 @@ func (d *deployment) addState() {
 		Description: new("Seals the journal of " + d.config.Name()), RemovalPolicy: retain,
 		KeySpec: awskms.KeySpec_ECC_NIST_P256, KeyUsage: awskms.KeyUsage_SIGN_VERIFY,
 	})
+	// The name is outside the prefix that the executor reads, and is new for each life of the stack.
+	d.config.MACSecret = "writ-journal/" + d.config.Env + "/" + *awscdk.Fn_Select(new(2.0), awscdk.Fn_Split(new("/"), d.stack.StackId(), nil))
 	d.mac = awssecretsmanager.NewSecret(d.stack, new("JournalKey"), &awssecretsmanager.SecretProps{
+		SecretName:  &d.config.MACSecret,
 		Description: new("Authenticates the journal of " + d.config.Name() + ". Never rotate or edit it."), RemovalPolicy: retain,
 		GenerateSecretString: &awssecretsmanager.SecretStringGenerator{PasswordLength: new(64.0), ExcludePunctuation: new(true)},
 	})
@@ -61,7 +64,7 @@ func (d *deployment) addState() {
 	c := &d.config
 	c.JournalTable, c.DataTable = *d.journal.TableName(), *d.data.TableName()
 	c.DataBucket, c.AnchorBucket = *d.bucket.BucketName(), *d.anchors.BucketName()
-	c.SigningKey, c.MACSecret = *d.key.KeyArn(), *d.mac.SecretArn()
+	c.SigningKey = *d.key.KeyArn()
 }
 
 func (d *deployment) table(id string) dynamodb.Table {

@@ -7,11 +7,35 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"writ/shared/api"
 	"writ/shared/catalog"
 	"writ/shared/client"
 	"writ/shared/cloud/login"
 )
+
+// useIAM is the flag --iam.
+var useIAM bool
+
+func remoteFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&useIAM, "iam", false, "with --env, sign requests with your AWS credentials")
+}
+
+// discover asks the deployment how to sign in. With --iam, its stack can say where it is.
+func (a *app) discover(ctx context.Context, address string) (l *login.Login, err error) {
+	if address == "" && useIAM {
+		address, err = login.StackURL(ctx, a.env)
+	}
+	if err == nil {
+		l, err = login.Discover(ctx, a.env, address)
+	}
+	if err != nil {
+		return nil, refusef("%v", err)
+	}
+	l.IAM = useIAM
+	return l, nil
+}
 
 // connect reaches the deployment that --env names.
 func connect(ctx context.Context, a *app) (api.Service, error) {
@@ -21,6 +45,10 @@ func connect(ctx context.Context, a *app) (api.Service, error) {
 	}
 	token := os.Getenv("WRIT_TOKEN")
 	switch {
+	case useIAM:
+		if saved, err = a.discover(ctx, address); err != nil {
+			return nil, err
+		}
 	case address == "":
 		return nil, refusef("nothing says where %s is; run `writ login --env %s --url URL`, or set WRIT_URL and WRIT_TOKEN", a.env, a.env)
 	case token != "":

@@ -23,7 +23,6 @@ func init() { register(groupServe, loginCommand) }
 
 func loginCommand(a *app) *cobra.Command {
 	var address, user string
-	var iam bool
 	cmd := &cobra.Command{
 		Use: "login", Short: "Sign in to a deployment", Args: cobra.NoArgs,
 		Long:    "The login is kept in your configuration directory, or in WRIT_CONFIG_DIR, and is renewed as needed.",
@@ -31,8 +30,7 @@ func loginCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&address, "url", "", "the `URL` that the deploy printed; needed only the first time")
 	cmd.Flags().StringVar(&user, "user", "", "sign in to Cognito as this `e-mail` address, with a password and no browser")
-	cmd.Flags().BoolVar(&iam, "iam", false, "sign requests with your AWS credentials instead")
-	cmd.MarkFlagsMutuallyExclusive("user", "iam")
+	remoteFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		known, _, err := a.address()
@@ -41,14 +39,16 @@ func loginCommand(a *app) *cobra.Command {
 			return err
 		case a.env == catalog.Local:
 			return refusef("name the deployment with --env; local needs no login")
-		case address == "":
+		case useIAM && user != "":
+			return refusef("give one of --user and --iam")
+		case address == "" && !useIAM:
 			return refusef("give --url, as `cdk deploy` printed it")
 		}
-		l, err := login.Discover(ctx, a.env, address)
+		l, err := a.discover(ctx, address)
 		switch {
 		case err != nil:
-		case iam:
-			l.IAM = true
+			return err
+		case l.IAM:
 		case user != "":
 			err = l.Password(ctx, user, passwordReader(ctx))
 		default:

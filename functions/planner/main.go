@@ -11,5 +11,7 @@ import (
 
 func main() {
 	d := cloud.LoadDeployment()
-	lambda.Start(d.Planner(&planner.Planner{Env: d.Env, Catalogs: d.Catalogs, Models: wiring.Models(d.Function)}))
+	lambda.Start(d.Planner(&planner.Planner{
+		Env: d.Env, Catalogs: d.Catalogs, Models: wiring.Models(d.Function), Vectors: planner.Records{Store: d.Runs.Journal.Store}, Log: d.Log,
+	}))
 }

@@ -4,6 +4,7 @@ package main
 import (
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
 
@@ -11,7 +12,7 @@ import (
 	"writ/shared/auth"
 	"writ/shared/cloud"
 	"writ/shared/cloud/gateway"
-	"writ/shared/httpapi"
+	"writ/shared/front"
 )
 
 func main() {
@@ -34,7 +35,7 @@ func handler(d *cloud.Deployment) http.Handler {
 			signIn.CognitoEndpoint, issuer.Discovery = *endpoint, *endpoint+"/"+d.UserPool
 		}
 	}
-	server := httpapi.New(d.Service, gateway.Authenticate(httpapi.Bearer(issuer.Either(d.Service.Credentials()))), d.Log)
-	server.ServeSignIn(signIn, issuer)
-	return server
+	return front.New(d.Service, front.Options{
+		URL: d.URL, Issuer: issuer, SignIn: signIn, Vouch: gateway.Authenticate, Secrets: d.Secrets, Patience: 20 * time.Second,
+	})
 }

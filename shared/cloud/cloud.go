@@ -55,7 +55,7 @@ func Load() *Function {
 	var c stack.Config
 	must(json.Unmarshal([]byte(os.Getenv(stack.Variable)), &c))
 	// The default retryer stops retrying in a long spell of throttling, which is when a record must not be lost.
-	sdk, err := config.LoadDefaultConfig(context.Background(), config.WithAppID(os.Getenv("AWS_LAMBDA_FUNCTION_NAME")),
+	sdk, err := config.LoadDefaultConfig(context.Background(),
 		config.WithRetryer(func() aws.Retryer {
 			return retry.NewStandard(func(o *retry.StandardOptions) { o.MaxAttempts, o.RateLimiter = 5, ratelimit.None })
 		}))
@@ -101,11 +101,12 @@ func (f *Function) Open(ctx context.Context) (*Deployment, error) {
 	d := &Deployment{Function: f, Runs: run.New(f.Env, j, f.Catalogs, f.Log), sfn: sfn.NewFromConfig(f.AWS)}
 	planner := remotePlanner{f}
 	d.engine = &engine{runs: d.Runs, sfn: d.sfn, launch: planner.launch}
-	d.Runs.URL, d.Runs.Engine, d.Runs.Noticed = f.URL, d.engine, f.noticed
+	d.Runs.URL, d.Runs.Engine = f.URL, d.engine
+	d.Runs.Noticed = func(ctx context.Context) { f.Hasten(ctx, stack.Reconciler, "deliver") }
 	d.Service = &service.Service{
-		Store: d.Runs, Planner: planner, Publisher: f.Catalogs, Probe: f.probe,
-		Checks: []func(context.Context) api.Check{f.checkStack, d.checkReconciler},
+		Store: d.Runs, Planner: planner, Publisher: syncing{f.Catalogs, f}, Probe: f.probe,
 	}
+	d.Service.Checks = []func(context.Context) api.Check{f.checkStack, d.checkReconciler, d.checkSync, d.Service.CheckTriggers}
 	return d, nil
 }
 
@@ -128,7 +129,7 @@ func (f *Function) checkStack(ctx context.Context) api.Check {
 		return api.Check{Name: "stack", Detail: err.Error()}
 	case stack.NeedsOf(c, env).Digest() != f.Needs:
 		return api.Check{Name: "stack", Detail: fmt.Sprintf(
-			"it was deployed for other aws blocks, roles, models, receivers or sign-in than the catalog has; run `cdk deploy -c env=%s` and `writ publish` from one commit", f.Env)}
+			"it was deployed for other aws blocks, roles, models, receivers, webhooks or sign-in than the catalog has; run `cdk deploy -c env=%s` and `writ publish` from one commit", f.Env)}
 	}
 	return api.Check{Name: "stack", OK: true, Detail: "it fits the catalog"}
 }

@@ -74,14 +74,14 @@ func (e *engine) callBack(ctx context.Context, p parked) error {
 		return err
 	}
 	_, err := e.sfn.SendTaskSuccess(ctx, &sfn.SendTaskSuccessInput{TaskToken: &p.Token, Output: new("{}")})
-	if err != nil && !refused(err, "TaskTimedOut", "TaskDoesNotExist", "InvalidToken") {
+	if err != nil && !Refused(err, "TaskTimedOut", "TaskDoesNotExist", "InvalidToken") {
 		return err
 	}
 	return journal.Apply(ctx, e.runs.Journal.Store, journal.Delete(ParkTable, p.key()))
 }
 
-// refused reports whether AWS answered with one of the error codes.
-func refused(err error, codes ...string) bool {
+// Refused reports whether AWS answered with one of the error codes.
+func Refused(err error, codes ...string) bool {
 	refusal, ok := errors.AsType[smithy.APIError](err)
 	return ok && slices.Contains(codes, refusal.ErrorCode())
 }

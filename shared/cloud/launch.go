@@ -51,7 +51,7 @@ func (d *Deployment) launch(ctx context.Context, l Launch) error {
 	if err != nil {
 		return err
 	}
-	machine := d.MachinePrefix() + journal.Digest(append(definition, d.MachineRole...))[:32]
+	machine := d.MachineName(definition)
 	if o.Driver != noExecution {
 		o.Wakes++
 	}
@@ -74,7 +74,7 @@ func (d *Deployment) launch(ctx context.Context, l Launch) error {
 		return nil
 	}
 	_, err = d.sfn.StopExecution(ctx, &sfn.StopExecutionInput{ExecutionArn: &l.Replaces, Cause: new("The run goes on in " + name)})
-	if err != nil && !refused(err, "ExecutionDoesNotExist") {
+	if err != nil && !Refused(err, "ExecutionDoesNotExist") {
 		// Two walks of one run do no harm.
 		d.Log.WarnContext(ctx, "the execution before was not stopped", "run", l.Run, "error", err)
 	}
@@ -86,21 +86,21 @@ func (d *Deployment) execute(ctx context.Context, machine, definition, name, inp
 	start := func() (*sfn.StartExecutionOutput, error) {
 		out, err := d.sfn.StartExecution(ctx, &sfn.StartExecutionInput{StateMachineArn: new(d.ARN("states", "stateMachine", machine)), Name: &name, Input: &input})
 		switch {
-		case refused(err, "ExecutionAlreadyExists"):
+		case Refused(err, "ExecutionAlreadyExists"):
 			return out, nil
-		case refused(err, "StateMachineDoesNotExist"):
+		case Refused(err, "StateMachineDoesNotExist"):
 			return out, err
 		}
 		return out, backoff.Permanent(err)
 	}
-	if _, err := start(); !refused(err, "StateMachineDoesNotExist") {
+	if _, err := start(); !Refused(err, "StateMachineDoesNotExist") {
 		return err
 	}
 	_, err := d.sfn.CreateStateMachine(ctx, &sfn.CreateStateMachineInput{
 		Name: &machine, Definition: &definition, RoleArn: &d.MachineRole, Type: types.StateMachineTypeStandard,
 		TracingConfiguration: &types.TracingConfiguration{Enabled: true},
 	})
-	if err == nil || refused(err, "StateMachineAlreadyExists") {
+	if err == nil || Refused(err, "StateMachineAlreadyExists") {
 		_, err = backoff.Retry(ctx, start, backoff.WithMaxElapsedTime(grace/2))
 	}
 	return err

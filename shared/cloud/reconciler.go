@@ -57,7 +57,7 @@ func (d *Deployment) Reconciler(outbox *notify.Outbox) func(context.Context, Rec
 		switch {
 		case e.Job == "repair":
 			beat := journal.Apply(ctx, d.Runs.Journal.Store, journal.Put(heartbeatTable, heartbeatKey, time.Now()))
-			return errors.Join(beat, d.repairParks(ctx), d.repairRuns(ctx), outbox.Deliver(ctx), d.expire(ctx))
+			return errors.Join(beat, d.repairParks(ctx), d.repairRuns(ctx), outbox.Deliver(ctx), d.repairSync(ctx), d.expire(ctx))
 		case e.Job == "deliver":
 			return outbox.Deliver(ctx)
 		case e.Job == "sweep":
@@ -78,16 +78,16 @@ func (d *Deployment) Reconciler(outbox *notify.Outbox) func(context.Context, Rec
 	}
 }
 
-// noticed has the outbox emptied now. If that fails, the next repair does it.
-func (f *Function) noticed(ctx context.Context) {
+// Hasten has a function do a job now, in the background. If that fails, the next repair sees to it.
+func (f *Function) Hasten(ctx context.Context, function, job string) {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	payload, _ := json.Marshal(ReconcilerEvent{Job: "deliver"})
+	payload, _ := json.Marshal(ReconcilerEvent{Job: job})
 	_, err := f.lambda.Invoke(ctx, &lambda.InvokeInput{
-		FunctionName: new(f.FunctionName(stack.Reconciler)), InvocationType: lambdatypes.InvocationTypeEvent, Payload: payload,
+		FunctionName: new(f.FunctionName(function)), InvocationType: lambdatypes.InvocationTypeEvent, Payload: payload,
 	})
 	if err != nil {
-		f.Log.WarnContext(ctx, "a notice will be late", "error", err)
+		f.Log.WarnContext(ctx, "a job is left to the timer", "job", job, "error", err)
 	}
 }
 
@@ -131,7 +131,7 @@ func (d *Deployment) revive(ctx context.Context, o opened) error {
 	if o.Driver != noExecution {
 		l.Replaces = o.Driver
 		execution, err := d.sfn.DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: &o.Driver})
-		if err != nil && !refused(err, "ExecutionDoesNotExist") {
+		if err != nil && !Refused(err, "ExecutionDoesNotExist") {
 			return err
 		}
 		if err == nil && execution.Status == types.ExecutionStatusRunning {
@@ -199,7 +199,7 @@ func (d *Deployment) checkReconciler(ctx context.Context) api.Check {
 	case err != nil:
 		return api.Check{Name: "reconciler", Detail: err.Error()}
 	case stored == nil:
-		return api.Check{Name: "reconciler", Detail: "it has not run yet; it first does a minute after a deploy"}
+		return api.Check{Name: "reconciler", Detail: "it has not run yet"}
 	}
 	age := time.Since(last).Round(time.Second)
 	return api.Check{Name: "reconciler", OK: age < 5*time.Minute, Detail: fmt.Sprintf("it runs every minute, and last did %s ago", age)}

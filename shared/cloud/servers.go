@@ -25,14 +25,15 @@ import (
 // published catalog and no address, so its sender cannot redirect a secret.
 type ServerEvent struct {
 	// Op is ready, call or probe.
-	Op       string       `json:"op"`
-	Catalog  string       `json:"catalog"`
-	Run      string       `json:"run,omitempty"`
-	Tool     string       `json:"tool,omitempty"`
-	Profile  string       `json:"profile,omitempty"`
-	Args     parcel       `json:"args,omitzero"`
-	Reply    *tools.Reply `json:"reply,omitempty"`
-	Deadline time.Time    `json:"deadline,omitzero"`
+	Op      string `json:"op"`
+	Catalog string `json:"catalog"`
+	Run     string `json:"run,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	Profile string `json:"profile,omitempty"`
+	Args    parcel `json:"args,omitzero"`
+	// Reply holds the state and the content of a tools.Reply.
+	Reply    parcel    `json:"reply,omitzero"`
+	Deadline time.Time `json:"deadline,omitzero"`
 }
 
 type serverAnswer struct {
@@ -48,8 +49,8 @@ type parcel struct {
 }
 
 const (
-	// maxInline keeps a parcel inside Lambda's 6 MB even if every byte is escaped.
-	maxInline = 900 << 10
+	// maxInline keeps two parcels inside Lambda's 6 MB even if every byte is escaped.
+	maxInline = 480 << 10
 	// answerTime is how long past a deadline a function has to say how the call went.
 	answerTime = 2 * time.Second
 	probeTime  = 15 * time.Second
@@ -109,16 +110,19 @@ func (s *servers) Call(ctx context.Context, req tools.Request) (any, error) {
 }
 
 func (s *servers) send(ctx context.Context, op string, req tools.Request, options ...func(*lambda.Options)) (any, *tools.Error) {
-	args, err := s.f.pack(ctx, req.Server, req.Args)
+	e := ServerEvent{Op: op, Catalog: req.Catalog.Digest, Run: req.Run, Tool: req.Tool, Profile: req.Profile}
+	var err error
+	if e.Args, err = s.f.pack(ctx, req.Server, req.Args); err == nil && req.Reply != nil {
+		e.Reply, err = s.f.pack(ctx, req.Server, map[string]any{"state": req.Reply.State, "content": req.Reply.Content})
+	}
 	if err != nil {
 		return nil, tools.Errorf(tools.NotSent, "%s.%s: %v", req.Server, req.Tool, err)
 	}
-	e := ServerEvent{Op: op, Catalog: req.Catalog.Digest, Run: req.Run, Tool: req.Tool, Profile: req.Profile, Args: args, Reply: req.Reply}
 	ctx, cancel := e.within(ctx)
 	defer cancel()
 	got, err := call[serverAnswer](ctx, s.f, s.f.ServerFunction(req.Server), e, options...)
 	switch {
-	case refused(err, "ResourceNotFoundException", "AccessDeniedException"):
+	case Refused(err, "ResourceNotFoundException", "AccessDeniedException"):
 		return nil, tools.Errorf(tools.NotSent, "%s has an aws block but no function yet; run `cdk deploy -c env=%s` (%v)", req.Server, s.f.Env, err)
 	case err != nil:
 		return nil, tools.Errorf(delivery(err), "%s.%s: %v", req.Server, req.Tool, err)
@@ -215,11 +219,15 @@ func (f *Function) serve(ctx context.Context, pool *tools.Pool, e ServerEvent) (
 		return got, err
 	}
 	args, err := f.unpack(limited, f.Server, e.Args)
-	if err = cmp.Or(err, limited.Err()); err != nil {
+	reply, replyErr := f.unpack(limited, f.Server, e.Reply)
+	if err = cmp.Or(err, replyErr, limited.Err()); err != nil {
 		return got, err
 	}
-	req := tools.Request{Catalog: c, Env: f.Env, Server: f.Server, Tool: e.Tool, Profile: e.Profile, Run: e.Run, Reply: e.Reply}
+	req := tools.Request{Catalog: c, Env: f.Env, Server: f.Server, Tool: e.Tool, Profile: e.Profile, Run: e.Run}
 	req.Args, _ = args.(map[string]any)
+	if fields, ok := reply.(map[string]any); ok {
+		req.Reply = &tools.Reply{State: expr.Text(fields["state"]), Content: fields["content"]}
+	}
 	switch e.Op {
 	case "probe":
 		return serverAnswer{Health: pool.Probe(limited, only(c, f.Server), f.Env)}, nil

@@ -13,6 +13,7 @@ import (
 
 	"writ/shared/catalog"
 	"writ/shared/cloud"
+	"writ/shared/cloud/stack"
 	"writ/shared/cloud/storage"
 )
 
@@ -24,6 +25,8 @@ func Handler(f *cloud.Function) cfn.CustomResourceFunction {
 		if e.RequestType == cfn.RequestDelete {
 			return e.PhysicalResourceID, nil, nil
 		}
+		// A first repair syncs the triggers, and lets `writ doctor` find the reconciler alive.
+		defer f.Hasten(ctx, stack.Reconciler, "repair")
 		property := func(name string) string { text, _ := e.ResourceProperties[name].(string); return text }
 		return f.Name(), nil, apply(ctx, f, storage.NewBucket(f.AWS, property("Bucket")), property("Key"), property("Publish") != "")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"writ/shared/catalog"
 	"writ/shared/journal"
+	"writ/shared/trigger"
 )
 
 // Needs is the part of a catalog that takes a deploy, since it becomes
@@ -22,6 +23,7 @@ type Needs struct {
 	Bedrock       []catalog.Model
 	ModelSecrets  []string
 	NoticeSecrets []string
+	HookSecrets   []string
 	Topics, Buses []string
 }
 
@@ -55,6 +57,9 @@ func NeedsOf(c *catalog.Catalog, env *catalog.Environment) Needs {
 	for _, to := range env.Notify {
 		n.NoticeSecrets = withSecrets(n.NoticeSecrets, to.Slack, to.Webhook, to.SigningKey)
 		n.Topics, n.Buses = with(n.Topics, to.SNS), with(n.Buses, to.EventBridge)
+	}
+	for _, t := range trigger.All(c) {
+		n.HookSecrets = with(n.HookSecrets, t.Webhook)
 	}
 	return n
 }

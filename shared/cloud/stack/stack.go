@@ -109,6 +109,11 @@ func (c Config) ServerFunction(server string) string {
 // MachinePrefix starts the name of every state machine.
 func (c Config) MachinePrefix() string { return c.Name() + "_" }
 
+// MachineName covers the role, since creating a machine that exists ignores a change of role.
+func (c Config) MachineName(definition []byte) string {
+	return fmt.Sprintf("%s%.16x", c.MachinePrefix(), sha256.Sum256([]byte(c.MachineRole+string(definition))))
+}
+
 // SecretPrefix starts the names of the secrets that a server's own function
 // reads or, with no server, of all others.
 func (c Config) SecretPrefix(server string) string {

@@ -1,0 +1,1 @@
+description: Has no admins
