@@ -1,4 +1,4 @@
-# Everything here needs only Go, except test-all, which also needs Node and Python.
+# Everything here needs only Go, except lint and test-all, which also need Node and Python.
 
 # No test may reach AWS, or report home.
 export AWS_EC2_METADATA_DISABLED := true
@@ -45,6 +45,8 @@ test-all: tools
 lint:
 	bash scripts/tools/lint.sh
 	@unformatted=$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go')); [ -z "$$unformatted" ] || { echo "not gofmt-ed: $$unformatted"; exit 1; }
+	bash scripts/tools/typescript.sh
+	.tools/typescript/node_modules/.bin/tsc -p shared/console
 	go vet -tags integration ./...
 	$(LINT) run ./...
 	cd infra && go vet ./... && $(LINT) run ./...

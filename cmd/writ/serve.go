@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -10,29 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/httpapi"
+	"writ/shared/api"
+	"writ/shared/auth"
+	"writ/shared/front"
 	"writ/shared/local"
 )
 
 func init() { register(groupServe, serveCommand) }
 
-// served is a deployment that `writ serve` is about to put on the network.
-type served struct {
-	*app
-	*local.Deployment
-	server *httpapi.Server
-	url    string
-}
-
-// mounts add routes and background work to `writ serve`. Files add theirs in
-// init. The context ends when serving does.
-var mounts []func(ctx context.Context, s *served) error
-
 func serveCommand(a *app) *cobra.Command {
 	var addr string
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Serve the API, and drive every run of this state directory", Args: cobra.NoArgs,
-		Long:    "Every route but /health needs a token. With --env, that environment's grants and sign-in apply.",
+		Use: "serve", Short: "Serve the console, the API, chat and MCP, and drive every run of this state directory", Args: cobra.NoArgs,
+		Long:    "Every route with data needs a token. With --env, that environment's grants and sign-in apply.",
 		Example: "  writ serve --addr 127.0.0.1:8080",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), addr) },
 	}
@@ -50,18 +41,24 @@ func (a *app) serve(signals context.Context, addr string) error {
 	if err != nil {
 		return refusef("%v; choose another address with --addr", err)
 	}
-	s := &served{app: a, url: "http://" + listener.Addr().String()}
-	if err := s.prepare(ctx); err != nil {
+	url := "http://" + listener.Addr().String()
+	handler, err := a.front(ctx, url)
+	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 
 	server := &http.Server{
-		Handler: s.server, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx }, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	if err := a.print(map[string]string{"url": s.url}, func() { a.out.Text("Serving " + a.env + " at " + s.url) }); err != nil {
+	owner, _ := auth.From(signals)
+	link := url + handler.Console.Link(owner)
+	err = a.print(map[string]string{"url": url, "sign_in": link}, func() {
+		a.out.Text("Serving " + a.env + " at " + url + "\nThis link signs you in to the console, once, within 15 minutes:\n  " + link)
+	})
+	if err != nil {
 		return err
 	}
 	select {
@@ -78,25 +75,31 @@ func (a *app) serve(signals context.Context, addr string) error {
 	return nil
 }
 
-func (s *served) prepare(ctx context.Context) (err error) {
-	if s.Deployment, err = s.open(local.Options{Env: s.env, URL: s.url, Serve: true}); err != nil {
-		return err
-	}
-	c, err := s.Runs.Catalogs.Current(ctx)
+// patience is how long chat and MCP wait for a run before they answer.
+const patience = 45 * time.Second
+
+// front opens the state directory for serving, and starts its scheduler.
+func (a *app) front(ctx context.Context, url string) (*front.Front, error) {
+	d, err := a.open(local.Options{Env: a.env, URL: url, Serve: true})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := c.Environment(s.env); err != nil {
-		return err
+	c, err := d.Runs.Catalogs.Current(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if fault := s.Fault(ctx); fault != nil {
-		s.log.Warn("the workspace does not check, so the last good one is in use", "error", fault)
+	env, err := c.Environment(a.env)
+	if err != nil {
+		return nil, err
 	}
-	s.server = httpapi.New(s.Service, httpapi.Bearer(s.Service.Credentials().Verify), s.log)
-	for _, mount := range mounts {
-		if err := mount(ctx, s); err != nil {
-			return err
-		}
+	if fault := d.Fault(ctx); fault != nil {
+		a.log.Warn("the workspace does not check, so the last good one is in use", "error", fault)
 	}
-	return nil
+	o := front.Options{URL: cmp.Or(env.URL, url), SignIn: api.SignIn{Env: a.env}, Secrets: a.secrets, Patience: patience}
+	if in := env.SignIn; in != nil {
+		o.Issuer = &auth.OIDC{Issuer: in.Issuer, ClientID: in.ClientID, GroupsClaim: in.GroupsClaim}
+	}
+	d.Service.Checks = append(d.Service.Checks, d.Service.CheckScheduler, d.Service.CheckTriggers)
+	go d.Service.Schedule(ctx)
+	return front.New(d.Service, o), nil
 }

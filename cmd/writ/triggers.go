@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -10,15 +9,7 @@ import (
 	"writ/shared/trigger"
 )
 
-func init() {
-	register(groupAuthor, triggersCommand)
-	mounts = append(mounts, func(ctx context.Context, s *served) error {
-		s.server.Hooks(s.Service, s.secrets)
-		s.Service.Checks = append(s.Service.Checks, s.Service.CheckScheduler, s.Service.CheckTriggers)
-		go s.Service.Schedule(ctx)
-		return nil
-	})
-}
+func init() { register(groupAuthor, triggersCommand) }
 
 type shownTrigger struct {
 	ID       string      `json:"id"`

@@ -93,6 +93,53 @@ type PlaybookDetail struct {
 	Profiles []string        `json:"profiles,omitempty"`
 	Machine  json.RawMessage `json:"machine"`
 	Mermaid  string          `json:"mermaid"`
+	Graph    *Graph          `json:"graph"`
+}
+
+// Graph is a block of a plan's steps.
+type Graph struct {
+	// When is the condition of a switch's branch.
+	When  string      `json:"when,omitempty"`
+	Steps []GraphStep `json:"steps"`
+}
+
+// GraphStep is a step, and the blocks inside it.
+type GraphStep struct {
+	// Label is the step's path with no pass numbers: hosts[].restart.
+	Label       string `json:"label"`
+	ID          string `json:"id"`
+	Summary     string `json:"summary"`
+	Description string `json:"description,omitempty"`
+	If          string `json:"if,omitempty"`
+	Writes      bool   `json:"writes,omitempty"`
+	// After lists the steps of its block that it waits for, by position.
+	After  []int    `json:"after,omitempty"`
+	Blocks []*Graph `json:"blocks,omitempty"`
+}
+
+// Library is what a caller may run, for an assistant to choose from.
+type Library struct {
+	Playbooks []Playbook `json:"playbooks"`
+	Tools     []Tool     `json:"tools"`
+	Skills    []Skill    `json:"skills"`
+}
+
+// Tool is a tool of the registry that may be called on its own.
+type Tool struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Effect is destroy where it depends on the arguments.
+	Effect      string   `json:"effect"`
+	OpenWorld   bool     `json:"open_world"`
+	InputSchema Object   `json:"input_schema"`
+	Profiles    []string `json:"profiles,omitempty"`
+}
+
+// Skill is know-how from the registry.
+type Skill struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Text        string `json:"text"`
 }
 
 // CatalogInfo describes one publication of a catalog.

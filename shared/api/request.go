@@ -2,9 +2,10 @@ package api
 
 import "encoding/json"
 
-// Waiting lets a request's answer wait until the run has ended or needs a person.
+// Waiting says when a run is to be shown, and how much of it.
 type Waiting struct {
-	Wait string `query:"wait" doc:"How long to wait for the run to end or to need a person, such as 30s; 10m at most"`
+	Wait   string `query:"wait" doc:"How long to wait for the run to end or to need a person, such as 30s; 10m at most"`
+	Passes int    `query:"passes" minimum:"0" doc:"List the steps of only this many passes of each loop, besides those under way or amiss"`
 }
 
 // RunRef names a run.
@@ -16,8 +17,8 @@ type RunRef struct {
 type StartRequest struct {
 	Waiting
 	Key string `header:"Idempotency-Key" maxLength:"256" doc:"Repeating a request with its key gives the same run; another body is a 409"`
-	// Via is cli, console or api. Chat, MCP and triggers have ways in of their own.
-	Via  string `header:"Writ-Via" enum:"cli,console,api"`
+	// Via says how the request came. Through mcp, any caller counts as a client.
+	Via  string `header:"Writ-Via" enum:"cli,console,api,mcp"`
 	Body Start
 }
 
@@ -47,6 +48,7 @@ type RunsRequest struct {
 	Status    string `query:"status"`
 	Playbook  string `query:"playbook"`
 	Requester string `query:"requester"`
+	Person    bool   `query:"person" doc:"With status=waiting: only runs that need a person"`
 	Limit     int    `query:"limit" minimum:"0" maximum:"1000" doc:"50 by default"`
 	After     string `query:"after" doc:"The next of the page before"`
 }

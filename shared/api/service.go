@@ -14,6 +14,7 @@ type Service interface {
 	Start(context.Context, *StartRequest) (*Run, error)
 	Runs(context.Context, *RunsRequest) (*RunList, error)
 	Run(context.Context, *RunRequest) (*Run, error)
+	Graph(context.Context, *RunRef) (*Graph, error)
 	Step(context.Context, *StepRequest) (*StepDetail, error)
 
 	Approve(context.Context, *DecideRequest) (*Run, error)
@@ -32,6 +33,7 @@ type Service interface {
 	Search(context.Context, *SearchRequest) (*SearchResult, error)
 	Playbooks(context.Context, *Nothing) (*PlaybookList, error)
 	Playbook(context.Context, *PlaybookRequest) (*PlaybookDetail, error)
+	Library(context.Context, *Nothing) (*Library, error)
 	Publish(context.Context, *PublishRequest) (*CatalogInfo, error)
 	Catalogs(context.Context, *Nothing) (*CatalogList, error)
 
@@ -70,6 +72,8 @@ var Routes = map[string]Route{
 	"Search":      {http.MethodGet, "/v1/search", "Search playbooks, tools, agents and skills"},
 	"Playbooks":   {http.MethodGet, "/v1/playbooks", "List playbooks"},
 	"Playbook":    {http.MethodGet, "/v1/playbooks/{name}", "Show a playbook"},
+	"Library":     {http.MethodGet, "/v1/library", "List the playbooks, tools and skills that the caller may use"},
+	"Graph":       {http.MethodGet, "/v1/runs/{id}/graph", "Show the shape of a run's plan"},
 	"Publish":     {http.MethodPost, "/v1/catalogs", "Publish a catalog, or put an earlier one back"},
 	"Catalogs":    {http.MethodGet, "/v1/catalogs", "List published catalogs"},
 	"CreateToken": {http.MethodPost, "/v1/tokens", "Create a token"},

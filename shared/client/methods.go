@@ -130,3 +130,13 @@ func (c *Client) Me(ctx context.Context, req *api.Nothing) (*api.Me, error) {
 func (c *Client) Status(ctx context.Context, req *api.Nothing) (*api.Status, error) {
 	return call[api.Status](ctx, c, "Status", req)
 }
+
+// Library implements api.Service.
+func (c *Client) Library(ctx context.Context, req *api.Nothing) (*api.Library, error) {
+	return call[api.Library](ctx, c, "Library", req)
+}
+
+// Graph implements api.Service.
+func (c *Client) Graph(ctx context.Context, req *api.RunRef) (*api.Graph, error) {
+	return call[api.Graph](ctx, c, "Graph", req)
+}

@@ -22,6 +22,8 @@ type Server struct {
 	// Closed routes see their caller in the request's context; Open ones get no
 	// caller and must need none.
 	Closed, Open *http.ServeMux
+	// Challenge holds the parameters that tell a client without a token where to get one.
+	Challenge string
 
 	authenticate Authenticator
 	log          *slog.Logger
@@ -56,17 +58,23 @@ func New(s api.Service, authenticate Authenticator, log *slog.Logger) *Server {
 	return server
 }
 
+var crossSite http.CrossOriginProtection
+
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	r.Body = http.MaxBytesReader(w, r.Body, MaxBody+1)
+	if err := crossSite.Check(r); err != nil {
+		s.refuse(w, r, &api.Error{Status: http.StatusForbidden, Message: "a page of another site cannot send requests here"})
+		return
+	}
 	if _, pattern := s.Open.Handler(r); pattern != "" {
 		s.Open.ServeHTTP(w, r)
 		return
 	}
 	caller, err := s.authenticate(r)
 	if err != nil {
-		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.Header().Set("WWW-Authenticate", strings.TrimSpace("Bearer "+s.Challenge))
 		s.refuse(w, r, s.failure(r.Context(), err))
 		return
 	}

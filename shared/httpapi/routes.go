@@ -54,6 +54,8 @@ func (s *Server) routes(service api.Service) http.Handler {
 	route(r, "Search", service.Search)
 	route(r, "Playbooks", service.Playbooks)
 	route(r, "Playbook", service.Playbook)
+	route(r, "Library", service.Library)
+	route(r, "Graph", service.Graph)
 	route(r, "Publish", service.Publish)
 	route(r, "Catalogs", service.Catalogs)
 	route(r, "CreateToken", service.CreateToken)

@@ -89,7 +89,7 @@ func (s *Service) Playbook(ctx context.Context, req *api.PlaybookRequest) (*api.
 		}
 	}
 	detail := &api.PlaybookDetail{
-		Playbook: describePlaybook(pb), File: pb.File, Source: string(c.catalog.File(pb.File)), Mermaid: p.Mermaid(),
+		Playbook: describePlaybook(pb), File: pb.File, Source: string(c.catalog.File(pb.File)), Mermaid: p.Mermaid(), Graph: graph(p, p.Root)[0],
 		Profiles: slices.Sorted(maps.Keys(profiles)),
 	}
 	detail.Machine, err = json.Marshal(p.Machine())

@@ -71,7 +71,7 @@ func (s *Service) Chat(ctx context.Context, turn *api.Turn) (*api.Response, erro
 		return nil, err
 	}
 	response.Profile = r.Header.Profile
-	response.Run, err = s.answer(ctx, c, r, time.Until(turn.Until))
+	response.Run, err = s.answer(ctx, c, r, time.Until(turn.Until), 0)
 	return response, err
 }
 

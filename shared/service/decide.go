@@ -27,7 +27,7 @@ func (s *Service) act(ctx context.Context, req api.RunRequest, do func(*caller, 
 			return nil, err
 		}
 	}
-	return s.answer(ctx, c, snapshot.Run, wait)
+	return s.answer(ctx, c, snapshot.Run, wait, req.Passes)
 }
 
 // Run implements api.Service.

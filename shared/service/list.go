@@ -47,7 +47,7 @@ func (s *Service) Runs(ctx context.Context, req *api.RunsRequest) (*api.RunList,
 		if sum.Status == run.Running {
 			if waits, err := s.Store.Waits(ctx, sum.ID); err != nil {
 				return err
-			} else if len(waits) > 0 {
+			} else if len(waits) > 0 && (!req.Person || slices.ContainsFunc(waits, run.Wait.NeedsPerson)) {
 				sum.Status = run.Waiting
 			}
 		}

@@ -173,13 +173,13 @@ func duration(name, text string, otherwise time.Duration) (time.Duration, error)
 }
 
 // answer shows a run after the wait that its request asked for.
-func (s *Service) answer(ctx context.Context, c *caller, r *run.Run, wait time.Duration) (*api.Run, error) {
+func (s *Service) answer(ctx context.Context, c *caller, r *run.Run, wait time.Duration, passes int) (*api.Run, error) {
 	if wait > 0 {
 		if err := r.Await(ctx, min(wait, longestWait)); err != nil {
 			return nil, fmt.Errorf("waiting for run %s: %w", r.ID, err)
 		}
 	}
-	view, err := s.view(c, r.Latest(ctx))
+	view, err := s.view(c, r.Latest(ctx), passes)
 	if err == nil && !c.may(catalog.ActRead, r.Header.Grant()) {
 		view = &api.Run{Summary: run.Summary{ID: view.ID, Status: view.Status, StartedAt: view.StartedAt, EndedAt: view.EndedAt}, Steps: []api.Step{}}
 	}

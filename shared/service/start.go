@@ -36,6 +36,7 @@ func (s *Service) Start(ctx context.Context, req *api.StartRequest) (*api.Run, e
 	if err != nil {
 		return nil, err
 	}
+	c.Client = c.Client || req.Via == "mcp"
 	o := order{Start: req.Body, id: run.ID(), header: run.Header{Trigger: cmp.Or(req.Via, "api")}}
 	if req.Key != "" {
 		body, err := json.Marshal(req.Body)
@@ -49,7 +50,7 @@ func (s *Service) Start(ctx context.Context, req *api.StartRequest) (*api.Run, e
 	if err != nil {
 		return nil, err
 	}
-	return s.answer(ctx, c, r, wait)
+	return s.answer(ctx, c, r, wait, req.Passes)
 }
 
 // order is a run that has been asked for, by any way in.

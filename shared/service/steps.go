@@ -37,8 +37,10 @@ func (v *viewer) walk(p *plan.Place, due bool) {
 	case p.Pass != nil:
 		for i := 0; start != nil && (i < start.Items || p.Loop != nil); i++ {
 			pass := p.PassAt(i)
-			if v.Over(pass) != nil {
-				v.steps[at].Passes++
+			if over := v.Over(pass); over != nil {
+				if v.steps[at].Passes++; v.passes > 0 && i >= v.passes && over.Status != plan.Failed {
+					continue
+				}
 			}
 			if p.OneCall() {
 				if step := v.step(pass.Inside(), false); step.Attempts > 0 || v.Over(pass) != nil {

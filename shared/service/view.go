@@ -20,6 +20,8 @@ type viewer struct {
 	expired bool
 	waits   map[string]run.Wait // by step
 	steps   []api.Step
+	// passes, unless it is zero, is how many passes of a loop are listed whatever their status.
+	passes int
 }
 
 // newViewer reads the waits before the entries, so that the entries explain every wait.
@@ -52,8 +54,9 @@ func (v *viewer) data(e *run.Entry) run.Data {
 	return v.Data(e)
 }
 
-func (s *Service) view(c *caller, snapshot *run.Snapshot) (*api.Run, error) {
+func (s *Service) view(c *caller, snapshot *run.Snapshot, passes int) (*api.Run, error) {
 	v, waits := newViewer(snapshot)
+	v.passes = passes
 	h := v.Header
 	out := &api.Run{
 		Summary: v.Summary(v.end), Env: h.Env, Origin: h.Origin, Dry: h.Dry, Expired: v.expired, Can: v.can(),
