@@ -92,6 +92,7 @@ Exit status: 0 succeeded, 1 did not, 2 refused before anything ran, 3 waiting fo
 	flags.StringVarP(&a.dir, "workspace", "C", ".", "the workspace, or a folder inside it")
 	flags.StringVar(&a.env, "env", cmp.Or(os.Getenv("WRIT_ENV"), catalog.Local), "the deployment to talk to (WRIT_ENV)")
 	flags.BoolVar(&a.json, "json", false, "print JSON, and ask nothing")
+	remoteFlags(flags)
 	for _, group := range []string{groupAuthor, groupRun, groupFollow, groupDecide, groupServe} {
 		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
 		for _, maker := range commands[group] {

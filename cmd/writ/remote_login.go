@@ -30,7 +30,6 @@ func loginCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&address, "url", "", "the `URL` that the deploy printed; needed only the first time")
 	cmd.Flags().StringVar(&user, "user", "", "sign in to Cognito as this `e-mail` address, with a password and no browser")
-	remoteFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		known, _, err := a.address()

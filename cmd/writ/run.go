@@ -27,7 +27,7 @@ type starter struct {
 
 func newStarter(a *app, cmd *cobra.Command, dry bool) *starter {
 	s := &starter{app: a}
-	s.req.Via, s.req.Body.Dry = "cli", dry
+	s.req.Body.Dry = dry
 	flags := cmd.Flags()
 	flags.StringVar(&s.req.Body.Profile, "profile", "", "the profile that says which targets the servers stand for")
 	flags.StringVarP(&s.file, "inputs", "f", "", "a YAML or JSON file of inputs, or - for standard input")

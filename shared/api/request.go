@@ -17,8 +17,8 @@ type RunRef struct {
 type StartRequest struct {
 	Waiting
 	Key string `header:"Idempotency-Key" maxLength:"256" doc:"Repeating a request with its key gives the same run; another body is a 409"`
-	// Via says how the request came. Through mcp, any caller counts as a client.
-	Via  string `header:"Writ-Via" enum:"cli,console,api,mcp"`
+	// Via makes any caller count as a client. It can only take rights away, so it is believed.
+	Via  string `header:"Writ-Via" enum:"mcp" doc:"Set by writ mcp: the run then needs its requester's confirmation"`
 	Body Start
 }
 

@@ -31,6 +31,8 @@ type Run struct {
 	Gates []*Gate `json:"gates,omitempty"`
 	Waits []Wait  `json:"waits,omitempty"`
 	Dry   bool    `json:"dry,omitempty"`
+	// Abandoned means that the process which drove the run is gone, and none has taken it up.
+	Abandoned bool `json:"abandoned,omitempty"`
 	// Expired means that the run's values have been deleted.
 	Expired bool `json:"expired,omitempty"`
 	// Can lists what the run's state allows: cancel, resume and rollback.
@@ -143,6 +145,8 @@ type Wait struct {
 	On          string    `json:"on,omitempty"`
 	Until       time.Time `json:"until,omitzero"`
 	NeedsPerson bool      `json:"needs_person"`
+	// Abandoned is said of the run that On names.
+	Abandoned bool `json:"abandoned,omitempty"`
 	// Tool, Args and Message describe a call whose outcome is unknown, or that asks for input by Schema.
 	Tool    string          `json:"tool,omitempty"`
 	Args    json.RawMessage `json:"args,omitempty"`

@@ -43,7 +43,7 @@ func (v *visit) ask(p *plan.Place) verdict {
 	f := run.Facts{Outcome: run.Answered, Usage: &run.Usage{Usage: usage}, Millis: time.Since(began).Milliseconds()}
 	d := run.Data{Args: map[string]any{"prompt": value}, Value: answer}
 	if err != nil {
-		f.Outcome, d.Error = tools.Failed, v.conceal(p, err.Error(), nil)
+		f.Outcome, d.Error = tools.Failed, p.Withhold(p.Value, err).Error()
 	}
 	outcome := v.New(run.Key(p.Path, run.KindOutcome, n), f, d)
 	v.Stage(outcome)

@@ -197,11 +197,3 @@ func (v *visit) returnedFrom(p *plan.Place) bool {
 func (v *visit) failFrom(p *plan.Place, inner *run.Entry) verdict {
 	return v.failAs(p, run.Facts{Status: inner.Reason, Step: inner.Step}, v.Data(inner).Error)
 }
-
-// concealAll withholds the message of an expression that reads a block with anything sensitive in it.
-func (v *visit) concealAll(inside *plan.Place, message string) string {
-	if inside.Parent.Taint.Sensitive {
-		return "an expression over sensitive values failed"
-	}
-	return message
-}

@@ -29,7 +29,7 @@ func (v *visit) callStep(p *plan.Place) verdict {
 	site, fallback := p.Site(plan.RoleCall, nil), p.Site(plan.RoleFallback, nil)
 	var e ending
 	// A fallback that has taken effect stands, even once a resume could try the call again.
-	if last := v.fallbackOutcome(fallback); last == nil || !last.Doubt && !tookEffect(last.Outcome) {
+	if last := v.fallbackOutcome(fallback); last == nil || !last.Doubt && !run.TookEffect(last.Outcome) {
 		e = v.call(site)
 	} else {
 		e.replaceable = true
@@ -66,11 +66,6 @@ func (v *visit) lastOutcome(path string) *run.Entry {
 		return v.Get(run.Key(path, run.KindOutcome, n-1))
 	}
 	return nil
-}
-
-// tookEffect reports whether a tool said that it had done what was asked.
-func tookEffect(outcome tools.Delivery) bool {
-	return outcome == run.Answered || outcome == run.Unmet || outcome == tools.Garbled
 }
 
 // call brings a call as far as it can go now, attempt by attempt.
@@ -171,7 +166,7 @@ func (v *visit) review(a *attempt) (e ending, over bool) {
 		return v.question(*a), true
 	case last.Epoch != v.Epoch && !last.Doubt:
 		// A resume sends the call again, unless it is known to have written.
-		if tookEffect(last.Outcome) && !safe {
+		if run.TookEffect(last.Outcome) && !safe {
 			return ending{verdict: v.unknown(*a)}, true
 		}
 		return ending{}, false

@@ -58,7 +58,7 @@ func (v *visit) unwind(root *plan.Place, entries []*run.Entry) verdict {
 	}
 	failed := endStatus(closed) != run.Succeeded && closed.Status != run.Cancelled
 	if closed.Undo || failed && !root.Playbook.StopOnFailure {
-		return v.rollBack(entries, closed.Undo)
+		return v.rollBack(closed.Undo)
 	}
 	return proceed
 }
@@ -112,6 +112,13 @@ func (v *visit) outcomeOf(root *plan.Place, closed *run.Entry) (f run.Facts, d r
 
 	var err error
 	switch {
+	case f.Reason == run.Rollback && v.Get(run.Key("", run.KindUndoing)) == nil:
+		// No undo was sent, so the run stands as it did.
+		before := v.Get(run.Key("", run.KindEnd, v.Epoch-1))
+		f.Status, f.Reason, d.Value = before.Status, before.Reason, v.Data(before).Value
+		if before.Status != run.Succeeded {
+			faults = append([]string{v.Data(before).Error}, faults...)
+		}
 	case f.Status != run.Succeeded || f.Reason == run.Busy:
 	case f.Reason == run.Returned:
 		d.Value = v.Data(v.Get(closed.From)).Value

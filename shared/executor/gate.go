@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"writ/shared/catalog"
-	"writ/shared/expr"
 	"writ/shared/plan"
 	"writ/shared/policy"
 	"writ/shared/run"
@@ -55,7 +54,7 @@ func (v *visit) policy(s plan.Site) (j policy.Judge, revoked string) {
 	}
 	j.Newest = newest.Policy.Rules
 	env, err := newest.Environment(v.Header.Env)
-	if v.Fail(err) || s.Role == plan.RoleUndo || inFinally(s.At) {
+	if v.Fail(err) || s.Role == plan.RoleUndo || s.At.InFinally() {
 		return j, ""
 	}
 	action := catalog.ActRun
@@ -72,7 +71,7 @@ func phase(s plan.Site) string {
 	switch {
 	case s.Role == plan.RoleUndo:
 		return "undo"
-	case inFinally(s.At):
+	case s.At.InFinally():
 		return "finally"
 	}
 	return ""
@@ -98,7 +97,7 @@ func (v *visit) passGate(s plan.Site, call *plan.Call, f *run.Facts) ending {
 		}
 		switch {
 		case decision != nil && decision.Status == run.Approved:
-			if approved = gate.Gate.Needs; approved.Include(call.Needs) && v.Covers(gate, call) {
+			if approved = gate.Gate.Needs; approved.Include(call.Needs) && v.Covers(gate, call) && v.Stands(gate) {
 				f.Digest = gate.Gate.Digest
 				return ending{}
 			}
@@ -180,10 +179,10 @@ func (v *visit) ahead(s plan.Site, call *plan.Call, n int) *plan.Preview {
 	if risk := v.Risk(); n > 0 || s.Role == plan.RoleUndo {
 		j.Risk = &risk
 	}
-	entries := v.List("")
+	v.List("")
 	var preview *plan.Preview
 	if s.Role == plan.RoleUndo {
-		preview = v.undoPreview(j, entries)
+		preview = v.undoPreview(j)
 	} else {
 		preview = v.Preview(j, true)
 	}
@@ -201,8 +200,7 @@ func (v *visit) ahead(s plan.Site, call *plan.Call, n int) *plan.Preview {
 		preview.Calls[at] = call
 	}
 	for earlier := range n {
-		gate := v.Get(run.Key("", run.KindGate, earlier))
-		if decision := v.Get(run.DecisionKey(gate.Key)); decision != nil && decision.Status == run.Approved {
+		if gate := v.Get(run.Key("", run.KindGate, earlier)); gate != nil && v.Stands(gate) {
 			preview.Calls = slices.DeleteFunc(preview.Calls, func(c *plan.Call) bool {
 				return c != call && c.Denied == "" && gate.Gate.Needs.Include(c.Needs) && v.Covers(gate, c)
 			})
@@ -265,11 +263,9 @@ func (v *visit) openApproval(p *plan.Place, key string) verdict {
 	}
 	shown := run.Shown{Form: p.Approve.Form, Message: p.Description}
 	if p.Message != nil {
-		message, err := v.eval(p, p.Message)
-		if err != nil {
+		if shown.Message, err = v.message(p); err != nil {
 			return v.fail(p, err.Error())
 		}
-		shown.Message = v.conceal(p, expr.Text(message), nil)
 	}
 	j, _ := v.policy(plan.Site{At: p})
 	v.List("")

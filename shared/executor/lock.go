@@ -21,12 +21,14 @@ type holder struct {
 
 // lock proceeds once the playbook at p holds its lock. A lock has no timeout: it
 // is held until the playbook's last call has settled, however long that takes.
-func (v *visit) lock(p *plan.Place) verdict {
-	key := run.Key(p.Path, run.KindLocked, p.Epoch)
+func (v *visit) lock(p *plan.Place) verdict { return v.acquire(p, p.Path, v.Opener().Undo) }
+
+// acquire takes the lock of the playbook at p, and records it at a path.
+func (v *visit) acquire(p *plan.Place, path string, rollingBack bool) verdict {
+	key := run.Key(path, run.KindLocked, p.Epoch)
 	if v.Get(key) != nil {
 		return proceed
 	}
-	rollingBack := v.Opener().Undo
 	if v.Closed(p) != nil && !rollingBack {
 		return v.interruptedAtLock(p)
 	}
@@ -39,7 +41,7 @@ func (v *visit) lock(p *plan.Place) verdict {
 	if v.Fail(err) {
 		return redo
 	}
-	me, waiter := holder{v.ID, p.Path, p.Epoch}, name+"/"+v.ID
+	me, waiter := holder{v.ID, path, p.Epoch}, name+"/"+v.ID
 	if stored == nil {
 		b := run.Add(v.New(key, run.Facts{Lock: name}, run.Data{}))
 		b.Changes = []journal.Change{journal.Put(lockTable, name, me).If(nil), journal.Delete(lockTable, waiter)}
@@ -48,13 +50,15 @@ func (v *visit) lock(p *plan.Place) verdict {
 		}
 		return v.commit(b, proceed)
 	}
-	if held.Run == v.ID && (held.Path == "" || strings.HasPrefix(p.Path, held.Path+".")) {
+	if held.Run == v.ID && (rollingBack || held.Path == "" || strings.HasPrefix(p.Path, held.Path+".")) {
 		return v.commit(run.Add(v.New(key, run.Facts{}, run.Data{})), proceed)
 	}
 
 	message := fmt.Sprintf("run %s holds the lock", held.Run)
 	switch {
 	case rollingBack:
+	case p.Playbook.Lock.OnBusy == "skip" && p.Epoch > 0:
+		// Somebody has asked for this very run to go on, and it may be half done.
 	case p.Playbook.Lock.OnBusy == "skip":
 		return v.refuseLock(p, run.Busy, message)
 	case p.Playbook.Lock.OnBusy == "fail":
@@ -87,14 +91,17 @@ func (v *visit) refuseLock(p *plan.Place, status, message string) verdict {
 
 // unlock releases the lock of the playbook at p, if it holds one, and wakes the waiters.
 func (v *visit) unlock(p *plan.Place) {
-	if p.Playbook == nil || p.Playbook.Lock == nil {
-		return
+	if p.Playbook != nil && p.Playbook.Lock != nil {
+		v.release(p.Path)
 	}
-	locked := v.Get(run.Key(p.Path, run.KindLocked, p.Epoch))
+}
+
+func (v *visit) release(path string) {
+	locked := v.Get(run.Key(path, run.KindLocked, v.Epoch))
 	if locked == nil || locked.Lock == "" {
 		return
 	}
-	if key := run.Key(p.Path, run.KindUnlocked, p.Epoch); v.Get(key) == nil {
+	for key := run.Key(path, run.KindUnlocked, v.Epoch); v.Get(key) == nil && v.Err() == nil; {
 		b := run.Add(v.New(key, run.Facts{}, run.Data{}))
 		b.Changes = []journal.Change{journal.Delete(lockTable, locked.Lock)}
 		v.Commit(b)

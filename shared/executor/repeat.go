@@ -164,7 +164,7 @@ func (v *visit) duration(p *plan.Place, t *expr.Template) (time.Duration, error)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", t.Position(), err)
 	}
-	return d, err
+	return d, p.Withhold(t, err)
 }
 
 // window gives the passes in a range that are not over, and whether none of the range has begun.

@@ -130,25 +130,25 @@ func (v *visit) outcome(a attempt, c policy.Call, f run.Facts, result any, err e
 		vars := a.Vars(v.World(a.At), a.Expect)
 		vars["result"] = result
 		if holds, _, err := a.Expect.Holds(vars); err != nil {
-			f.Outcome, d.Error = run.Unmet, err.Error()
+			f.Outcome, d.Error = run.Unmet, a.At.Withhold(a.Expect, err).Error()
 		} else if !holds {
 			f.Outcome, d.Error = run.Unmet, f.Tool+" answered, but this does not hold: "+a.Expect.String()
 		}
 	}
-	if d.Error != "" {
-		d.Error = v.conceal(a.At, d.Error, result)
+	if d.Error != "" && c.Sensitive {
+		d.Error = v.conceal(a.Site, c.Args, d.Error)
 	}
 	writes := plan.Writes(f.Effect)
 	if !writes || f.Outcome == tools.NotSent {
 		d.Args = c.Args
 	}
-	f.Doubt = writes && (f.Outcome == tools.Lost || f.Doubt && !tookEffect(f.Outcome))
+	f.Doubt = writes && (f.Outcome == tools.Lost || f.Doubt && !run.TookEffect(f.Outcome))
 	return v.New(run.Key(a.Path, run.KindOutcome, a.n), f, d)
 }
 
 // spend stops the run once it is over its budget. Cleaning up is never refused.
 func (v *visit) spend(s plan.Site, more run.Usage) ending {
-	if exceeded := v.Spend(more); exceeded != "" && s.Role != plan.RoleUndo && !inFinally(s.At) {
+	if exceeded := v.Spend(more); exceeded != "" && s.Role != plan.RoleUndo && !s.At.InFinally() {
 		return v.halt(s, run.Facts{Status: run.Failed}, exceeded)
 	}
 	return ending{}

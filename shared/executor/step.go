@@ -10,12 +10,11 @@ import (
 	"writ/shared/plan"
 	"writ/shared/playbook"
 	"writ/shared/run"
-	"writ/shared/secret"
 )
 
 // step does what every kind of step has in common, and then its own part.
 func (v *visit) step(p *plan.Place) verdict {
-	if v.Opener().Undo && !inFinally(p) && p.Outer != nil {
+	if v.Opener().Undo && !p.InFinally() && p.Outer != nil {
 		return stop
 	}
 	v.prefetch(p)
@@ -58,15 +57,6 @@ func (v *visit) step(p *plan.Place) verdict {
 		return v.enter(p)
 	}
 	return v.compute(p)
-}
-
-func inFinally(p *plan.Place) bool {
-	for ; p != nil; p = p.Outer {
-		if p.Kind == plan.KindFinally {
-			return true
-		}
-	}
-	return false
 }
 
 // prefetch reads, in one round trip, all that a step usually needs.
@@ -143,11 +133,12 @@ func (v *visit) compute(p *plan.Place) verdict {
 		if holds {
 			return v.succeed(p, true, b)
 		}
-		message, err := v.eval(p, p.Message)
-		if err != nil || message == nil {
-			message = "this does not hold: " + p.Value.String()
+		if p.Message != nil {
+			if message, err := v.message(p); err == nil {
+				return v.fail(p, message)
+			}
 		}
-		return v.fail(p, expr.Text(message))
+		return v.fail(p, "this does not hold: "+p.Value.String())
 	}
 	value, err := v.eval(p, p.Value)
 	if err != nil {
@@ -184,7 +175,7 @@ func (v *visit) conclude(p *plan.Place, f run.Facts, d run.Data, b run.Batch) ve
 }
 
 func (v *visit) fail(p *plan.Place, message string) verdict {
-	return v.failAs(p, run.Facts{Status: run.Failed, Step: p.Path}, v.conceal(p, message, nil))
+	return v.failAs(p, run.Facts{Status: run.Failed, Step: p.Path}, message)
 }
 
 // failAs records a failure and, in the same commit, closes the widest scope that
@@ -270,49 +261,4 @@ func (v *visit) interrupted(p *plan.Place) verdict {
 		return v.failAs(p, run.Facts{Status: own.Status, Step: own.Step}, v.Data(own).Error)
 	}
 	return stop
-}
-
-// conceal takes out of a message the sensitive values that its step can read or has got.
-func (v *visit) conceal(p *plan.Place, message string, result any) string {
-	var values []string
-	if p.Taint.Sensitive {
-		values = leaves(values, result)
-	}
-	for _, t := range p.Templates() {
-		for _, ref := range t.Refs() {
-			if ref.Name != "result" && v.Plan.RefTaint(p.Node, ref).Sensitive {
-				value := plan.Vars(v.World(p), p, t)[ref.Name]
-				if fields, ok := value.(map[string]any); ok && ref.Field != "" {
-					value = fields[ref.Field]
-				}
-				values = leaves(values, value)
-			}
-		}
-	}
-	if p.Sensitive {
-		for _, role := range plan.Roles {
-			if site := p.Site(role, nil); site.Call != nil {
-				args, _ := v.eval(p, site.With)
-				values = leaves(values, args)
-			}
-		}
-	}
-	return secret.ScrubText(message, values)
-}
-
-func leaves(found []string, value any) []string {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, field := range value {
-			found = leaves(found, field)
-		}
-	case []any:
-		for _, item := range value {
-			found = leaves(found, item)
-		}
-	case nil, bool:
-	default:
-		found = append(found, expr.Text(value))
-	}
-	return found
 }

@@ -1,99 +1,32 @@
 package executor
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"writ/shared/plan"
 	"writ/shared/policy"
 	"writ/shared/run"
-	"writ/shared/tools"
 )
 
-// write is something that took effect and has not been undone.
-type write struct {
-	at *plan.Place
-	// answer holds its result, and child the id of the run that it started.
-	answer *run.Entry
-	child  string
-}
-
-// writes gives what a rollback has to undo, newest first. The entries are oldest first.
-func (v *visit) writes(entries []*run.Entry) (writes []write) {
-	seen := map[string]bool{}
-	for _, e := range slices.Backward(entries) {
-		site, kind, _ := strings.Cut(e.Key, "#")
-		path, role, _ := strings.Cut(site, ":")
-		w := write{answer: e}
-		switch {
-		case strings.HasPrefix(kind, string(run.KindChild)):
-			w.child = e.Child
-		case role == string(plan.RoleUndo) || !strings.HasPrefix(kind, string(run.KindOutcome)) || !plan.Writes(e.Effect):
-			continue
-		default:
-			resolution := v.Get(strings.Replace(e.Key, "#"+string(run.KindOutcome), "#"+string(run.KindResolution), 1))
-			if resolution != nil && resolution.Status == run.ResolvedDone && e.Outcome != tools.Asked {
-				w.answer = resolution
-			} else if !tookEffect(e.Outcome) {
-				continue
-			}
-		}
-		if w.at = v.Find(path); w.at == nil || seen[path] || inFinally(w.at) || v.Get(run.Key(path, run.KindUndone)) != nil {
-			continue
-		}
-		if seen[path] = true; w.child == "" || v.childWrote(w) {
-			writes = append(writes, w)
-		}
-	}
-	return writes
-}
-
-// childWrote reports whether a child run has changed anything, or still may.
-func (v *visit) childWrote(w write) bool {
-	child, err := v.Open(v.Ctx, w.child)
-	if errors.Is(err, run.ErrNotFound) || v.Fail(err) {
-		return false
-	}
-	end := child.Latest(v.Ctx).Ended()
-	return end == nil || end.Usage.Writes > 0 && !end.Undo
-}
-
-// obstacle says why a rollback cannot get past a write, or is empty.
-func (v *visit) obstacle(w write, asked bool) string {
-	switch {
-	case w.child != "":
-		return fmt.Sprintf("it started run %s, which has to be rolled back first", w.child)
-	case w.at.Undo == nil && !w.at.UndoNone:
-		return "it has no undo"
-	}
-	for p := w.at; p != nil && !asked; p = p.Outer {
-		if p.Playbook != nil && p.Playbook.StopOnFailure {
-			return fmt.Sprintf("playbook %s says to stop on failure", p.Playbook.Name)
-		}
-	}
-	return ""
-}
-
 // rollBack undoes writes one at a time, and records how far it got.
-func (v *visit) rollBack(entries []*run.Entry, asked bool) verdict {
+func (v *visit) rollBack(asked bool) verdict {
 	f, d := run.Facts{Status: run.Finished}, run.Data{}
-	for _, w := range v.writes(entries) {
-		reason := v.obstacle(w, asked)
-		if reason == "" && w.at.Undo != nil {
-			e := v.call(w.at.Site(plan.RoleUndo, v.Data(w.answer).Value))
+	for _, w := range v.Writes() {
+		reason := w.Obstacle(asked)
+		if reason == "" && w.At.Undo != nil {
+			e := v.undo(w)
 			if e.held() {
 				return e.verdict
 			}
 			if e.answer == nil {
-				reason = "its undo failed: " + v.conceal(w.at, e.failure, nil)
-			} else if !v.Commit(run.Add(v.New(run.Key(w.at.Path, run.KindUndone), run.Facts{From: e.answer.Key}, run.Data{}))) {
+				reason = "its undo failed: " + e.failure
+			} else if !v.Commit(run.Add(v.New(run.Key(w.At.Path, run.KindUndone), run.Facts{From: e.answer.Key}, run.Data{}))) {
 				return redo
 			}
 		}
 		if reason != "" {
-			f.Status, f.Step, d.Error = run.Failed, w.at.Path, fmt.Sprintf("rollback stopped at %s: %s", w.at.Path, reason)
+			f.Status, f.Step, d.Error = run.Failed, w.At.Path, fmt.Sprintf("rollback stopped at %s: %s", w.At.Path, reason)
 			break
 		}
 	}
@@ -102,15 +35,37 @@ func (v *visit) rollBack(entries []*run.Entry, asked bool) verdict {
 	return v.commit(run.Add(v.New(run.Key("", run.KindRollback, v.Epoch), f, d)), proceed)
 }
 
+// undo sends a write's undo, under the locks of the inlined playbooks around it, which they have let go of.
+func (v *visit) undo(w run.Write) (e ending) {
+	site := w.At.Site(plan.RoleUndo, v.Data(w.Answer).Value)
+	var locked []*plan.Place
+	for p := w.At; p.Outer != nil; p = p.Outer {
+		if p.Playbook != nil && p.Playbook.Lock != nil {
+			locked = append(locked, p)
+		}
+	}
+	name := func(p *plan.Place) string { return fmt.Sprintf("%s-%d", site.Path, strings.Count(p.Path, ".")) }
+	for i := len(locked) - 1; i >= 0 && !e.held(); i-- {
+		e.verdict = v.acquire(locked[i], name(locked[i]), true)
+	}
+	if !e.held() {
+		e = v.call(site)
+	}
+	for i := 0; i < len(locked) && !e.held(); i++ {
+		v.release(name(locked[i]))
+	}
+	return e
+}
+
 // undoPreview lists the undos that a rollback has yet to send.
-func (v *visit) undoPreview(j policy.Judge, entries []*run.Entry) *plan.Preview {
+func (v *visit) undoPreview(j policy.Judge) *plan.Preview {
 	preview := &plan.Preview{}
-	for _, w := range v.writes(entries) {
-		if v.obstacle(w, true) != "" {
+	for _, w := range v.Writes() {
+		if w.Obstacle(true) != "" {
 			break
 		}
-		if s := w.at.Site(plan.RoleUndo, v.Data(w.answer).Value); s.Call != nil {
-			if c, err := v.Plan.Resolve(v.World(w.at), s, v.Header.Profile); err == nil {
+		if s := w.At.Site(plan.RoleUndo, v.Data(w.Answer).Value); s.Call != nil {
+			if c, err := v.Plan.Resolve(v.World(w.At), s, v.Header.Profile); err == nil {
 				preview.Calls = append(preview.Calls, v.Plan.Describe(s, c, j.Rule(c)))
 			}
 		}

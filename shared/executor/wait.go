@@ -52,9 +52,9 @@ func (v *visit) wakeTime(p *plan.Place) (time.Time, error) {
 	}
 	t, err := time.Parse(time.RFC3339, expr.Text(value))
 	if err != nil {
-		return t, fmt.Errorf("%s: until must be a time with its zone, such as 2030-01-31T22:00:00Z, not %q", p.Wait.Until.Position(), expr.Text(value))
+		err = fmt.Errorf("%s: until must be a time with its zone, such as 2030-01-31T22:00:00Z, not %q", p.Wait.Until.Position(), expr.Text(value))
 	}
-	return t, nil
+	return t, p.Withhold(p.Wait.Until, err)
 }
 
 // event takes the oldest signal that no other step has taken.

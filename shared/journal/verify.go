@@ -26,6 +26,9 @@ func (p *Proof) faultf(format string, args ...any) {
 	p.Faults = append(p.Faults, fmt.Sprintf(format, args...))
 }
 
+// ExpiredKey is the key of the entry that comes before a run's values are deleted.
+const ExpiredKey = "#expired"
+
 // Verify checks a run's entries against their MACs, its seals and its anchors.
 // The anchors must have been listed before the call.
 func (j *Journal) Verify(ctx context.Context, run string, anchors []Anchor) (Proof, error) {
@@ -46,6 +49,13 @@ func (j *Journal) Verify(ctx context.Context, run string, anchors []Anchor) (Pro
 		hashes[e.Key] = hex.EncodeToString(e.Hash())
 		if fault := j.fault(e); fault != "" {
 			p.faultf("%s", fault)
+		}
+	}
+	if i := slices.IndexFunc(entries, func(e *Entry) bool { return e.Digest != "" && e.Value == nil }); i >= 0 {
+		if expired, err := j.Store.Get(ctx, run, []string{ExpiredKey}); err != nil {
+			return p, err
+		} else if len(expired) == 0 {
+			p.faultf("the value of entry %q was removed before it had expired", entries[i].Key)
 		}
 	}
 	for _, a := range anchors {

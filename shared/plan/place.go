@@ -2,9 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"writ/shared/expr"
 	"writ/shared/playbook"
 )
 
@@ -150,4 +153,22 @@ func (p *Place) Reads() []*Place {
 		places[i] = p.Around(n.Parent).Child(n)
 	}
 	return places
+}
+
+// InFinally reports whether the place is, or is inside, a finally block.
+func (p *Place) InFinally() bool { return p != nil && (p.Kind == KindFinally || p.Outer.InFinally()) }
+
+// ReadsInto reports whether an expression plainly reads a field of a step's result.
+func (p *Plan) ReadsInto(step *Place) bool {
+	if step == nil {
+		return false
+	}
+	field := regexp.MustCompile(`\bsteps\.` + step.ID + `[.\[][^?]`)
+	templates := []*expr.Template{step.PlaybookAround().Playbook.Outputs}
+	for _, n := range p.Nodes {
+		if n.find(step.ID) == step.Node {
+			templates = append(templates, n.Templates()...)
+		}
+	}
+	return slices.ContainsFunc(templates, func(t *expr.Template) bool { return field.MatchString(t.String()) })
 }

@@ -10,6 +10,7 @@ import (
 
 	"writ/shared/asl"
 	"writ/shared/catalog"
+	"writ/shared/expr"
 	"writ/shared/playbook"
 )
 
@@ -57,6 +58,8 @@ type Node struct {
 	// names holds the steps of this node's own block.
 	names map[string]*Node
 	reads []*Node
+	// discreet is set when any of the step's expressions can see a sensitive value.
+	discreet bool
 	// orders has the order of each block, and sorted its steps, first to last.
 	orders []order
 	sorted [][]*Node
@@ -80,6 +83,9 @@ func Build(c *catalog.Catalog, pb *playbook.Playbook, inputs Taint) (*Plan, erro
 		}
 	}
 	p.spreadTaint()
+	for _, n := range p.Nodes {
+		n.discreet = n.Sensitive || inputs.Sensitive || slices.ContainsFunc(n.Templates(), func(t *expr.Template) bool { return p.TaintOf(n, t).Sensitive })
+	}
 	p.machine = sync.OnceValue(func() *asl.Machine { return p.Compile(AnyExecutor) })
 	return p, nil
 }

@@ -42,6 +42,9 @@ func (p *Plan) Preview(o Outlook, final bool) *Preview {
 	certain := true
 	for _, c := range w.calls {
 		exposure.Add(c.Effect, c.Undo != nil, c.Times, c.Profile, o.Env)
+		if c.Fallback != nil {
+			exposure.Add(c.Fallback.Effect, c.Undo != nil, c.Times, c.Fallback.Profile, o.Env)
+		}
 		certain = certain && c.Times == 1 && !c.Maybe && expr.Known(c.args)
 	}
 	preview := &Preview{Risk: exposure.Risk(o.Origin), Calls: []*Call{}}
@@ -307,10 +310,7 @@ func (w *walker) describe(s Site, c chance) *Call {
 	shown.Maybe, shown.Times = c.maybe, c.times
 	if err != nil {
 		shown.fatal = !c.maybe && c.times > 0 && s.Role == RoleCall && !s.At.tolerated()
-		shown.Fault = "its arguments cannot be computed"
-		if !w.plan.TaintOf(s.At.Node, s.With).Sensitive {
-			shown.Fault += ": " + err.Error()
-		}
+		shown.Fault = "its arguments cannot be computed: " + err.Error()
 	}
 	w.unjudged = append(w.unjudged, unjudged{shown, call})
 	return shown

@@ -83,7 +83,7 @@ func (p *Plan) Resolve(w World, s Site, profile string) (policy.Call, error) {
 	}
 	c := policy.Call{
 		Path: s.At.Path, Role: string(s.Role), Server: s.Server, Tool: tool, Profile: cmp.Or(s.Profile, profile),
-		Args: map[string]any{}, HasUndo: s.At.Undo != nil,
+		Args: map[string]any{}, HasUndo: s.At.Undo != nil, Sensitive: s.At.discreet,
 	}
 	if tool.OpenWorld {
 		from := p.TaintOf(s.At.Node, s.With).With(p.inputs).Server
@@ -98,7 +98,7 @@ func (p *Plan) Resolve(w World, s Site, profile string) (policy.Call, error) {
 	} else if err == nil {
 		err = fmt.Errorf("%s: with must be a map, not %s", s.With.Position(), expr.Describe(value))
 	}
-	return c, err
+	return c, s.At.Withhold(s.With, err)
 }
 
 // Masked stands in for a sensitive value.

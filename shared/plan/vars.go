@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"fmt"
+
 	"writ/shared/expr"
 	"writ/shared/playbook"
 )
@@ -97,12 +99,24 @@ func passVar(w World, at *Place, name string) any {
 }
 
 // Eval evaluates a template at a place.
-func Eval(w World, at *Place, t *expr.Template) (any, error) { return t.Eval(Vars(w, at, t)) }
+func Eval(w World, at *Place, t *expr.Template) (any, error) {
+	value, err := t.Eval(Vars(w, at, t))
+	return value, at.Withhold(t, err)
+}
+
+// Withhold replaces the error of one of the step's expressions, if it could quote a sensitive value.
+func (n *Node) Withhold(t *expr.Template, err error) error {
+	if err == nil || !n.discreet {
+		return err
+	}
+	return fmt.Errorf("%s: an expression over sensitive values failed", t.Position())
+}
 
 // Holds evaluates a condition at a place.
 func Holds(w World, at *Place, t *expr.Template) (holds, known bool, err error) {
 	if t == nil {
 		return true, true, nil
 	}
-	return t.Holds(Vars(w, at, t))
+	holds, known, err = t.Holds(Vars(w, at, t))
+	return holds, known, at.Withhold(t, err)
 }

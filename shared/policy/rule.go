@@ -19,6 +19,8 @@ type Call struct {
 	HasUndo bool
 	// Leaks is set when the call sends another server's results to an open-world tool.
 	Leaks bool
+	// Sensitive keeps the arguments out of a ruling's words.
+	Sensitive bool
 }
 
 // Judge holds what rules may read besides the call.
@@ -55,11 +57,11 @@ func (j *Judge) Rule(c Call) Ruling {
 	if len(j.Rules)+len(j.Newest) > 0 {
 		vars := j.vars(c, effect, effectKnown || expr.Known(c.Args))
 		for _, rule := range j.Rules {
-			r.apply(rule, vars)
+			r.apply(rule, vars, c.Sensitive)
 		}
 		for _, rule := range j.Newest {
 			if rule.Deny != "" {
-				r.apply(rule, vars)
+				r.apply(rule, vars, c.Sensitive)
 			}
 		}
 	}
@@ -74,10 +76,12 @@ func (j *Judge) Rule(c Call) Ruling {
 	return r
 }
 
-func (r *Ruling) apply(rule *catalog.Rule, vars expr.Vars) {
+func (r *Ruling) apply(rule *catalog.Rule, vars expr.Vars, sensitive bool) {
 	holds, known, err := rule.When.Holds(vars)
 	switch {
 	case r.Denied != "":
+	case err != nil && sensitive:
+		r.Denied = fmt.Sprintf("rule %s could not be evaluated over sensitive values, which denies", rule.Name)
 	case err != nil:
 		r.Denied = fmt.Sprintf("rule %s could not be evaluated, which denies: %v", rule.Name, err)
 	case !known:

@@ -2,12 +2,14 @@ package run
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"writ/shared/auth"
 	"writ/shared/expr"
 	"writ/shared/journal"
+	"writ/shared/plan"
 )
 
 // Ended gives the entry that ended the reading's epoch, or nil.
@@ -24,7 +26,7 @@ func (s *Snapshot) Cancel(by auth.Principal, reason string, undo bool) error {
 	if closed := s.Get(Key("", KindClose, s.Epoch)); closed != nil && closed.Status == Cancelled && closed.Undo == undo {
 		return nil
 	}
-	return Refuse(ErrState, "run %s is ending already; `writ show %[1]s` says what it waits for", s.ID)
+	return Refuse(ErrState, "run %s is ending already; `writ show %[1]s` says what it waits for, and `writ reject` stops a rollback at its gate", s.ID)
 }
 
 // Resume reopens the failed steps of a run that failed. A run that has not
@@ -45,7 +47,7 @@ func (s *Snapshot) Resumable() error {
 	switch end := s.Ended(); {
 	case s.Get(Key("", KindUndoing)) != nil:
 		return Refuse(ErrState, "run %s cannot be resumed, because undoing began; start a new run, or finish undoing with `writ rollback %[1]s`", s.ID)
-	case end.Status != Failed || s.Opener().Undo:
+	case end.Status != Failed:
 		return Refuse(ErrState, "run %s ended as %s, and only a run that failed can be resumed", s.ID, end.Status)
 	}
 	return nil
@@ -68,8 +70,17 @@ func (s *Snapshot) Revertible() error {
 		return Refuse(ErrState, "run %s has been rolled back already", s.ID)
 	case end.Usage.Writes == 0:
 		return Refuse(ErrState, "run %s wrote nothing, so there is nothing to roll back", s.ID)
+	case slices.ContainsFunc(s.Plan.Nodes, func(n *plan.Node) bool { return n.Undo != nil }):
+		s.Whole()
+		for _, w := range s.Writes() {
+			if reason := w.Obstacle(true); reason != "" {
+				return Refuse(ErrState, "run %s cannot be rolled back past step %s: %s", s.ID, w.At.Path, reason)
+			} else if w.At.Undo != nil {
+				return s.err
+			}
+		}
 	}
-	return nil
+	return Refuse(ErrState, "run %s has no write left that has an undo", s.ID)
 }
 
 func (s *Snapshot) reopen(c Consent, undo bool) error {

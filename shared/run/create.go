@@ -96,6 +96,15 @@ func (s *Snapshot) Opening(at time.Time) journal.Change {
 	return journal.Put(OpenTable, OpenKey(s.ID, s.Epoch), Open{Run: s.ID, Epoch: s.Epoch, Started: s.Started, Since: at, Driver: s.Engine.Owner()})
 }
 
+// Abandoned reports whether the driver of a run has died.
+func (s *Snapshot) Abandoned(id string) (abandoned bool) {
+	s.Fail(journal.Each(s.Ctx, s.Journal.Store, journal.Query{Table: OpenTable, Prefix: id}, func(_ journal.Record, o Open) error {
+		abandoned = o.Driver != "" && !s.Engine.Alive(o.Driver)
+		return nil
+	}))
+	return abandoned
+}
+
 // Create stores a run and starts it. If its id is taken, it gives that run
 // instead, with created false. A plan that policy is sure to deny is stored
 // closed, so the attempt is on record and nothing of it runs.

@@ -166,7 +166,7 @@ type Header struct {
 	Name    string        `json:"name"`
 	Target  policy.Target `json:"target"`
 	Profile string        `json:"profile,omitempty"`
-	// Trigger is cli, api, console, chat, mcp, cron, webhook or event.
+	// Trigger is cli (the local owner), api, chat, mcp, cron, webhook or event.
 	Trigger string `json:"trigger"`
 	// Origin is named, search or model.
 	Origin string `json:"origin"`
@@ -181,6 +181,8 @@ type Header struct {
 	Written bool       `json:"written,omitempty"`
 	Taint   plan.Taint `json:"taint,omitzero"`
 	Parent  string     `json:"parent,omitempty"`
+	// Askers are those who had reopened the runs above a child. They cannot approve it.
+	Askers []auth.Principal `json:"askers,omitempty"`
 	// Root is set on a detached playbook: it is the target whose grant covers this run too.
 	Root  *policy.Target `json:"root,omitempty"`
 	Depth int            `json:"depth,omitempty"`

@@ -41,7 +41,7 @@ func (rs *Runs) expire(ctx context.Context, id string, epoch int) error {
 		}
 	}
 	s := r.Read(ctx, epoch)
-	key, reopened := Key("", KindExpired), Key("", KindReopen, epoch)
+	key, reopened := journal.ExpiredKey, Key("", KindReopen, epoch)
 	if s.Get(key) == nil {
 		s.Commit(Batch{Entries: []*Entry{s.New(key, Facts{}, Data{})}, Unless: []string{reopened}})
 	}

@@ -92,7 +92,7 @@ func (s *Snapshot) Askers() (askers []auth.Principal) {
 	for epoch := 0; epoch <= s.Epoch; epoch++ {
 		askers = append(askers, *s.opener(epoch).By)
 	}
-	return askers
+	return append(askers, s.Header.Askers...)
 }
 
 // Shown decodes what a gate showed.
@@ -132,6 +132,17 @@ func (s *Snapshot) Covers(gate *Entry, call *plan.Call) bool {
 	shown := s.Shown(gate)
 	covers := func(c *plan.Call) bool { return c.Covers(call) }
 	return slices.ContainsFunc(shown.byPath[call.Path], covers) || slices.ContainsFunc(shown.byPath[plan.Pattern], covers)
+}
+
+// Stands reports whether a gate is approved. In a later epoch that takes votes
+// that have not expired, and that are not of whoever has reopened the run.
+func (s *Snapshot) Stands(gate *Entry) bool {
+	decision := s.Get(DecisionKey(gate.Key))
+	if approved := decision != nil && decision.Status == Approved; !approved || gate.Epoch == s.Epoch {
+		return approved
+	}
+	_, unmet := s.Votes(gate)
+	return len(unmet) == 0 && s.Opener().At.Before(gate.Gate.Expires)
 }
 
 // Serialise lets one goroutine of this process at a time open a gate, until it calls the result.

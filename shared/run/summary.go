@@ -1,7 +1,10 @@
 package run
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"reflect"
 	"time"
 
 	"writ/shared/journal"
@@ -40,6 +43,24 @@ func (r *Run) Summary(end *Entry) Summary {
 		sum.Status, sum.EndedAt, sum.Usage = end.Status, end.At, *end.Usage
 	}
 	return sum
+}
+
+// Listed reports whether the run's line in the list of runs says what its journal does.
+func (r *Run) Listed(ctx context.Context) (bool, error) {
+	for {
+		s := r.Latest(ctx)
+		want := r.summary(s.Ended())
+		got, err := r.Journal.Store.Record(ctx, SummaryTable, want.Key)
+		if s.Fail(err) || r.Header.Dry {
+			return true, s.err
+		}
+		var stored, derived Summary
+		same := json.Unmarshal(got, &stored) == nil && json.Unmarshal(want.Value, &derived) == nil && reflect.DeepEqual(stored, derived)
+		// The run may have moved on between the two reads.
+		if after := r.Latest(ctx); same || after.Epoch == s.Epoch && after.Ended() == s.Ended() {
+			return same, after.err
+		}
+	}
 }
 
 func (r *Run) summary(end *Entry) journal.Change {

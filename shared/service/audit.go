@@ -42,9 +42,28 @@ func (s *Service) prove(ctx context.Context, id string) (journal.Proof, error) {
 	if err != nil {
 		return journal.Proof{}, err
 	}
-	proof, err := s.Store.Journal.Verify(ctx, id, anchors)
+	proof, err := s.verify(ctx, id, anchors)
 	if err == nil && proof.Entries == 0 && len(anchors) == 0 {
 		err = run.Refuse(run.ErrNotFound, "there is no run %q, and no anchor says that there was", id)
+	}
+	return proof, err
+}
+
+// verify also holds the list of runs, which usage and exports are read from, against the journal.
+func (s *Service) verify(ctx context.Context, id string, anchors []journal.Anchor) (journal.Proof, error) {
+	proof, err := s.Store.Journal.Verify(ctx, id, anchors)
+	if err != nil || len(proof.Faults) > 0 {
+		return proof, err
+	}
+	listed := false
+	r, err := s.Store.Open(ctx, id)
+	if err == nil {
+		listed, err = r.Listed(ctx)
+	}
+	if errors.Is(err, journal.ErrTampered) || errors.Is(err, run.ErrNotFound) {
+		proof.Faults, err = append(proof.Faults, err.Error()), nil
+	} else if !listed {
+		proof.Faults = append(proof.Faults, "its line in the list of runs was edited or removed")
 	}
 	return proof, err
 }
@@ -168,7 +187,7 @@ func (s *Service) Verify(ctx context.Context, req *api.VerifyRequest) (*api.Veri
 		ids, result.Next = ids[:verifyPage], ids[verifyPage-1]
 	}
 	for i := 0; i < len(ids) && err == nil; i++ {
-		err = count(s.Store.Journal.Verify(ctx, ids[i], byRun[ids[i]]))
+		err = count(s.verify(ctx, ids[i], byRun[ids[i]]))
 	}
 	return result, err
 }

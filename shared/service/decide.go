@@ -107,6 +107,8 @@ func (s *Service) Resolve(ctx context.Context, req *api.ResolveRequest) (*api.Ru
 			return run.Refuse(run.ErrInvalid, "a step is resolved as done, failed or retry, not %q", as)
 		case as != run.ResolvedDone && result != nil:
 			return run.Refuse(run.ErrInvalid, "only a step that is done has a result")
+		case as == run.ResolvedDone && len(req.Body.Result) == 0 && snapshot.Plan.ReadsInto(snapshot.Find(req.Body.Step)):
+			return run.Refuse(run.ErrInvalid, "the playbook reads a field of this step's result, so give the result as JSON")
 		}
 		return snapshot.Resolve(c.Principal, req.Body.Step, req.Body.As, req.Body.Reason, result)
 	}, catalog.ActResolve)

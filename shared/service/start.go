@@ -36,8 +36,12 @@ func (s *Service) Start(ctx context.Context, req *api.StartRequest) (*api.Run, e
 	if err != nil {
 		return nil, err
 	}
-	c.Client = c.Client || req.Via == "mcp"
-	o := order{Start: req.Body, id: run.ID(), header: run.Header{Trigger: cmp.Or(req.Via, "api")}}
+	o := order{Start: req.Body, id: run.ID(), header: run.Header{Trigger: "api"}}
+	if req.Via == "mcp" {
+		o.header.Trigger, c.Client = req.Via, true
+	} else if c.Owner {
+		o.header.Trigger = "cli"
+	}
 	if req.Key != "" {
 		body, err := json.Marshal(req.Body)
 		if err != nil {
@@ -303,7 +307,7 @@ func (s *Service) StartChild(ctx context.Context, t plan.Task) error {
 		return err
 	}
 	o := order{id: entry.Child, catalog: parent.Catalog, header: run.Header{
-		Trigger: h.Trigger, Origin: h.Origin, Chosen: h.Chosen, Parent: parent.ID, Depth: h.Depth + 1, Fingerprint: "child",
+		Trigger: h.Trigger, Origin: h.Origin, Chosen: h.Chosen, Parent: parent.ID, Depth: h.Depth + 1, Askers: snapshot.Askers()[1:], Fingerprint: "child",
 		Taint: parent.Plan.TaintOf(p.Node, p.Value).With(h.Taint),
 	}}
 	o.Profile, o.header.Taint.Model = h.Profile, false
@@ -311,7 +315,10 @@ func (s *Service) StartChild(ctx context.Context, t plan.Task) error {
 		root := h.Grant()
 		o.Playbook, o.header.Root = p.Name, &root
 		o.Inputs, _ = value.(map[string]any)
-		o.Consent = api.Consent{Yes: snapshot.Start().Yes, BreakGlass: snapshot.Start().BreakGlass}
+		// The child is the requester's, so it cannot carry the consent of somebody who resumed.
+		if opener := snapshot.Opener(); opener.By.Identity == parent.Requester.Identity {
+			o.Consent = api.Consent{Yes: opener.Yes, BreakGlass: opener.BreakGlass}
+		}
 	} else {
 		// Nobody can have confirmed a plan that has yet to be written.
 		o.Agent, o.Request = p.Name, expr.Text(value)

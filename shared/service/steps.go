@@ -130,7 +130,7 @@ func (s *Service) Step(ctx context.Context, req *api.StepRequest) (*api.StepDeta
 	if p == nil {
 		return nil, run.Refuse(run.ErrNotFound, "run %s has no step %q", v.ID, req.Path)
 	}
-	detail := &api.StepDetail{Step: v.step(p, false), Result: api.JSON(v.result(p, v.Result(p))), Calls: []api.Attempt{}}
+	detail := &api.StepDetail{Step: v.step(p, false), Result: api.JSON(v.result(p.Taint, v.Result(p))), Calls: []api.Attempt{}}
 	for _, role := range plan.Roles {
 		detail.Calls = append(detail.Calls, v.attempts(p, role)...)
 	}
@@ -138,8 +138,8 @@ func (s *Service) Step(ctx context.Context, req *api.StepRequest) (*api.StepDeta
 	return detail, v.Err()
 }
 
-func (v *viewer) result(p *plan.Place, value any) any {
-	if value != nil && (p.Taint.Sensitive || v.Header.Taint.Sensitive) {
+func (v *viewer) result(taint plan.Taint, value any) any {
+	if value != nil && (taint.Sensitive || v.Header.Taint.Sensitive) {
 		return plan.Masked
 	}
 	return value
@@ -162,7 +162,7 @@ func (v *viewer) attempts(p *plan.Place, role plan.Role) (attempts []api.Attempt
 		}
 		if outcome != nil {
 			if a.Outcome, a.Millis = string(outcome.Outcome), outcome.Millis; outcome.Outcome != tools.Asked {
-				a.Result = api.JSON(v.result(p, d.Value))
+				a.Result = api.JSON(v.result(p.Taint.With(v.Plan.TaintOf(p.Node, site.With)), d.Value))
 			}
 		}
 		attempts = append(attempts, a)

@@ -67,7 +67,7 @@ func (s *Service) view(c *caller, snapshot *run.Snapshot, passes int) (*api.Run,
 		out.Link = v.Link(v.Settings, v.ID)
 	}
 	if v.end == nil {
-		out.Usage = run.Used(v.Entries())
+		out.Usage, out.Abandoned = run.Used(v.Entries()), v.Abandoned(v.ID)
 	}
 	if v.Plan != nil {
 		v.walkInside(v.Plan.Top(v.Epoch), 0, v.end == nil)
@@ -91,10 +91,10 @@ func (s *Service) view(c *caller, snapshot *run.Snapshot, passes int) (*api.Run,
 }
 
 func (v *viewer) can() (can []string) {
-	if v.end == nil {
+	if v.end == nil && v.Get(run.Key("", run.KindClose, v.Epoch)) == nil {
 		return []string{"cancel"}
 	}
-	if v.expired || v.Header.Dry {
+	if v.end == nil || v.expired || v.Header.Dry {
 		return nil
 	}
 	if v.Resumable() == nil {
@@ -167,7 +167,7 @@ func (s *Service) showWait(c *caller, v *viewer, w run.Wait, out *api.Run) error
 	}
 	switch entry := v.Get(w.On); {
 	case entry == nil:
-		shown.On = w.On
+		shown.On, shown.Abandoned = w.On, (w.Kind == run.WaitLock || w.Kind == run.WaitChild) && v.Abandoned(w.On)
 	case w.Kind == run.WaitGate:
 		if slices.ContainsFunc(out.Gates, func(g *api.Gate) bool { return g.Digest == entry.Gate.Digest }) {
 			return nil

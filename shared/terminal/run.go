@@ -127,6 +127,8 @@ func (s *Screen) ending(r *api.Run, writ string) {
 		s.linef(s.plain, "Nothing was written: this made %s.", count(int(r.Usage.Calls), "read"))
 	case r.Ended():
 		s.linef(s.styleOf(r.Status), "Run %s %s after %s.", r.ID, status, elapsed(r.EndedAt.Sub(r.StartedAt)))
+	case r.Abandoned:
+		s.linef(s.warn, "Run %s was interrupted: the process that drove it is gone.", r.ID)
 	default:
 		s.linef(s.styleOf(r.Status), "Run %s is %s.", r.ID, status)
 	}
@@ -195,6 +197,9 @@ func describeWait(w api.Wait) string {
 		run.WaitEvent: "for the event " + w.On, run.WaitTimer: "until " + clock(w.Until),
 		run.WaitLock: "for the lock, which run " + w.On + " holds", run.WaitChild: "for run " + w.On,
 	}[w.Kind]
+	if w.Abandoned {
+		what += "; its process is gone, so it needs `writ resume " + w.On + "`"
+	}
 	if w.Step == "" {
 		return "It waits " + what + "."
 	}

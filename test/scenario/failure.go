@@ -59,6 +59,27 @@ steps:
 	},
 	Status: run.Failed, Error: "rollback stopped at b: it has no undo", Calls: "put:a put:b put:c put:un-c put:un-c", Steps: "a=succeeded c=undone bad=failed",
 }, {
+	// The undo of an inlined playbook waits for the lock that another run has taken since.
+	Name:     "rollback-lock",
+	Playbook: `steps: [{id: inner, playbook: SELF-locked}, {id: hold, wait: {event: go}}, {id: bad, check: "false"}]`,
+	Others: map[string]string{"locked": `
+inputs: {v: {type: string, default: a}}
+lock: {key: SELF}
+steps: [{id: a, call: s.put, with: {v: "${{ inputs.v }}", after: "${{ inputs.v == 'a' ? 'a' : 'go' }}"}, undo: {call: s.put, with: {v: un}}}]`},
+	Play: func(p *Play) {
+		outer := p.Waiting(run.WaitEvent).ID
+		p.Start(api.Start{Playbook: p.Name + "-locked", Inputs: api.Object{"v": "other"}})
+		<-p.Target.Arrived("other")
+		p.ID = outer
+		p.Signal("go", "")
+		p.Waiting(run.WaitLock)
+		p.Logged("put:a put:other")
+		p.Target.Release("go")
+		p.Ended(run.RolledBack)
+		p.Start(api.Start{Playbook: p.Name + "-locked"})
+	},
+	Calls: "put:a put:other put:un put:a",
+}, {
 	Name:     "rollback-later",
 	Playbook: `{lock: {key: SELF}, steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.drop, with: {v: "${{ steps.a.v }}"}}}]}`,
 	Play: func(p *Play) {

@@ -34,7 +34,7 @@ export const parse = (text) => (/\d{16}/.test(text) ? JSON.parse(text, exact) : 
  * @returns {Promise<any>}
  */
 export async function request(path, { body, signal, key } = {}) {
-  const headers = new Headers({ "Writ-Via": "console", Authorization: "Bearer " + token.get() });
+  const headers = new Headers({ Authorization: "Bearer " + token.get() });
   if (body) headers.set("Content-Type", "application/json");
   if (key) headers.set("Idempotency-Key", key);
   const response = await fetch(path, { method: body ? "POST" : "GET", body: body ? JSON.stringify(body) : null, headers, signal }).catch((error) => {
