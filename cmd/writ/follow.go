@@ -34,7 +34,7 @@ func (a *app) follow(ctx context.Context, r *api.Run, live *terminal.Live, wante
 			// Only a look that began with nothing under way here shows all there is to wait for.
 			idle = a.idle(ctx, r, pause)
 			began := time.Now()
-			r, err = a.svc.Run(ctx, &api.RunRequest{RunRef: api.RunRef{ID: id}, Waiting: api.Waiting{Wait: a.patience(pause).String()}})
+			r, err = a.svc.Run(ctx, &api.RunRequest{RunRef: api.RunRef{ID: id}, Waiting: a.waiting(pause)})
 			// A run of many steps is slow to show, so it is looked at less often.
 			pause = min(max(200*time.Millisecond, 4*(time.Since(began)-a.patience(pause))), 5*time.Second)
 		}
@@ -72,6 +72,15 @@ func (a *app) idle(ctx context.Context, r *api.Run, most time.Duration) bool {
 		return a.deployment.Engine.Drain(ctx) == nil
 	}
 	return a.deployment.Engine.Running() == 0
+}
+
+// waiting leaves out the passes of a long loop that would not be printed anyway.
+func (a *app) waiting(pause time.Duration) api.Waiting {
+	w := api.Waiting{Wait: a.patience(pause).String()}
+	if !a.json && !a.out.All {
+		w.Passes = 50
+	}
+	return w
 }
 
 func (a *app) patience(pause time.Duration) time.Duration {

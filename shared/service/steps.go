@@ -35,6 +35,7 @@ func (v *viewer) walk(p *plan.Place, due bool) {
 	switch {
 	case status == plan.Skipped && start == nil:
 	case p.Pass != nil:
+		open := 0
 		for i := 0; start != nil && (i < start.Items || p.Loop != nil); i++ {
 			pass := p.PassAt(i)
 			if over := v.Over(pass); over != nil {
@@ -43,7 +44,10 @@ func (v *viewer) walk(p *plan.Place, due bool) {
 				}
 			}
 			if p.OneCall() {
-				if step := v.step(pass.Inside(), false); step.Attempts > 0 || v.Over(pass) != nil {
+				if v.Over(pass) == nil {
+					open++
+				}
+				if step := v.step(pass.Inside(), live && start.Batch == 0 && open <= p.Width()); step.Attempts > 0 || step.Status != plan.Pending {
 					v.steps = append(v.steps, step)
 				}
 			} else if v.began(pass) != nil {

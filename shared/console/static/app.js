@@ -71,7 +71,7 @@ function frame(me, session) {
     fill(waiting, runs.length > 0 && runs.length + (next ? "+" : ""));
     return 10e3;
   }, () => {});
-  addEventListener("hashchange", recount, { signal: session });
+  addEventListener("run-changed", recount, { signal: session });
 }
 
 let session = new AbortController();

@@ -22,7 +22,7 @@ function callView(call) {
     call.times > 1 && `Up to ${call.times} times.`,
     call.maybe && "If its condition holds.",
     call.waived && `No default gate: rule ${call.waived}.`,
-    call.needs?.some((n) => !n.confirm) && `Gated by ${call.needs.filter((n) => !n.confirm).map((n) => n.rule).join(", ")}.`,
+    call.needs?.some((n) => !n.confirm) && `Gate: ${call.needs.filter((n) => !n.confirm).map((n) => n.rule).join(", ")}.`,
     call.undecided && `Judged again once its values are known: ${call.undecided.join(", ")}.`,
   ].filter(Boolean).join(" ");
   return h("li", "call " + call.effect,

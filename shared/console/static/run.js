@@ -18,6 +18,7 @@ export function follow(id, signal, heard, passes = () => 20) {
   const decisions = h("div", "slot");
   /** @type {Map<string, HTMLElement>} */
   let drawn = new Map();
+  let status = "";
   const again = poll(signal, async () => {
     const began = Date.now();
     /** @type {Run} */
@@ -31,6 +32,8 @@ export function follow(id, signal, heard, passes = () => 20) {
       drawn = new Map(wanted.map((w) => [w.key, drawn.get(w.key) ?? w.draw()]));
       fill(decisions, [...drawn.values()]);
     }
+    if (status !== run.status) dispatchEvent(new Event("run-changed"));
+    status = run.status;
     outcome.show([run.status, run.ended_at, run.expired], () => [
       run.error && h("p", "notice " + (run.status === "cancelled" ? "" : "bad"), run.error),
       run.note && h("p", "notice", run.note),
@@ -87,7 +90,7 @@ export async function runPage({ argument, signal }) {
     tabs.show(tab, () => h("div", "tabs", ["Timeline", "Inputs and plan", "Audit"].map((name) =>
       h("button", { "data-key": name, "aria-pressed": String(name === tab), onclick: () => { tab = name; draw(); } }, name))));
     if (tab === "Audit") panel.show([tab, run.status, run.ended_at], () => journal(run.id));
-    else if (tab === "Timeline") panel.show([tab, run.steps], () => [timeline(run, open), run.steps.some((s) => (s.passes ?? 0) > passes) &&
+    else if (tab === "Timeline") panel.show([tab, run.steps, !run.ended_at && Math.floor(Date.now() / 5000)], () => [timeline(run, open), run.steps.some((s) => (s.passes ?? 0) > passes) &&
       h("button", { class: "more", onclick: () => { passes *= 5; live.again(); } }, `Loops list their first ${passes} passes, and any that are under way or amiss. List more`)]);
     else panel.show([tab, run.plan.calls?.length], () => h("div", "stack", h("h3", "", "Inputs"), value(run.inputs),
       !run.dry && run.plan.calls && [h("h3", "", "What its first gate showed"), planView(run.plan.calls, run.plan.risk)],

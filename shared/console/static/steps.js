@@ -9,7 +9,7 @@ export function timeline(run, open) {
   const steps = run.steps.filter((step) => step.kind !== "pass");
   const start = Date.parse(run.started_at);
   const end = steps.reduce((latest, s) => Math.max(latest, Date.parse(s.ended_at ?? s.started_at ?? run.started_at)), start + 1);
-  const span = (end - start) * (run.ended_at ? 1 : 1.15);
+  const span = (run.ended_at ? end : Math.max(end, Date.now())) - start;
   return paged(steps, 300, (page) => h("ol", "timeline", page.map((step) => {
     const bar = h("i", step.status);
     if (step.started_at ?? step.ended_at) {
