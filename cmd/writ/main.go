@@ -57,7 +57,13 @@ func register(group string, makers ...func(*app) *cobra.Command) {
 // version is set by the linker in a release.
 var version = "development"
 
-func main() { os.Exit(execute(os.Args[1:])) }
+func main() {
+	// The live heap is a few megabytes, so at Go's default the collector would hardly pause.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
+	os.Exit(execute(os.Args[1:]))
+}
 
 func execute(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

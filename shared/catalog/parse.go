@@ -64,7 +64,7 @@ func (c *Catalog) EachPlaybook(visit func(name string) playbook.Diagnostics) pla
 }
 
 var (
-	entryName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]{0,99}$`)
+	entryName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`)
 	// folders are in the order of reading: an environment overrides servers.
 	folders = []string{"servers", "policies", "agents", "skills", "environments"}
 )

@@ -63,7 +63,10 @@ func (v *visit) step(p *plan.Place) verdict {
 func (v *visit) prefetch(p *plan.Place, keys ...string) {
 	keys = append(append(keys, run.CloseKeys(p)...), run.Key(p.Path, run.KindDone), run.Key(p.Path, run.KindFailed, p.Epoch))
 	if p.Kind == playbook.KindCall {
-		keys = append(keys, run.Key(p.Path, run.KindClaim, 0), run.Key(p.Path, run.KindOutcome, 0))
+		// After an attempt, the executor looks for a later one.
+		for n := range 2 {
+			keys = append(keys, run.Key(p.Path, run.KindClaim, n), run.Key(p.Path, run.KindOutcome, n))
+		}
 		if p.Precondition != nil {
 			keys = append(keys, run.Key(p.Site(plan.RolePrecondition, nil).Path, run.KindOutcome, 0))
 		}

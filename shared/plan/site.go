@@ -138,5 +138,5 @@ func (p *Plan) Targets(env, profile string) ([]string, error) {
 	return profiles, nil
 }
 
-// Writes reports whether an effect changes anything.
-func Writes(effect catalog.Effect) bool { return effect != catalog.Read }
+// Writes reports whether an effect changes anything. A model call has no effect at all.
+func Writes(effect catalog.Effect) bool { return effect == catalog.Write || effect == catalog.Destroy }

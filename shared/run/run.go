@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 	"weak"
 
@@ -143,11 +144,12 @@ type Run struct {
 	results map[string]any
 	shown   map[string]*Shown
 	// whole is the end entry at which this process held every entry.
-	whole   *Entry
-	changed chan struct{}
-	last    time.Time
-	sealing sync.Mutex
-	gating  sync.Mutex
+	whole     *Entry
+	changed   chan struct{}
+	announced atomic.Bool
+	last      time.Time
+	sealing   sync.Mutex
+	gating    sync.Mutex
 	// progress holds what calls in flight in this process have last reported.
 	progress sync.Map
 }

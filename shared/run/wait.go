@@ -113,18 +113,21 @@ func (s *Snapshot) WakeRun(id string) {
 }
 
 func (r *Run) announce() {
+	r.announced.Store(true)
 	r.cache.Lock()
 	defer r.cache.Unlock()
 	close(r.changed)
 	r.changed = make(chan struct{})
 }
 
+const firstPause = 100 * time.Millisecond
+
 // Await returns once the run has ended or needs a person, or after the time
 // given. What this process does is noticed at once, and anything else by polling.
 func (r *Run) Await(ctx context.Context, most time.Duration) error {
 	limit := time.NewTimer(most)
 	defer limit.Stop()
-	for pause := 50 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
+	for pause := firstPause; ; pause = min(pause*3/2, time.Second) {
 		r.cache.RLock()
 		changed := r.changed
 		r.cache.RUnlock()
@@ -132,8 +135,11 @@ func (r *Run) Await(ctx context.Context, most time.Duration) error {
 		if s.Ended() != nil || s.err != nil {
 			return s.err
 		}
-		if stuck, err := r.needsPerson(ctx, r.ID); stuck || err != nil {
-			return err
+		// A run that has only just begun is given a moment before its waits are read.
+		if pause > firstPause || r.announced.Load() || r.Clock.Now().Sub(r.Started) > firstPause {
+			if stuck, err := r.needsPerson(ctx, r.ID); stuck || err != nil {
+				return err
+			}
 		}
 		select {
 		case <-changed:

@@ -265,6 +265,12 @@ steps:
 	assert.Equal(t, []string{"put:first"}, f.target.Log())
 }
 
+func TestARollbackPassesAModelCallBy(t *testing.T) {
+	f := open(t, "local", map[string]string{"playbooks/p.yaml": `
+steps: [{id: a, call: s.put, undo: {call: s.put}}, {id: think, ask: Well?}, {id: bad, check: "false"}]`}, withModel(&lockedBuffer{}))
+	assert.Equal(t, run.RolledBack, f.start(owner, api.Start{Playbook: "p"}).Status)
+}
+
 func TestRulesReadTheRiskAndFailClosed(t *testing.T) {
 	f := open(t, "local", map[string]string{
 		"registry/policies/p.yaml": `

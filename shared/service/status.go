@@ -3,9 +3,11 @@ package service
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"writ/shared/api"
+	"writ/shared/catalog"
 	"writ/shared/journal"
 	"writ/shared/run"
 	"writ/shared/tools"
@@ -21,7 +23,7 @@ func (s *Service) Status(ctx context.Context, _ *api.Nothing) (*api.Status, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	status := &api.Status{OK: true, Env: c.env.Name, Catalog: c.catalog.Digest, Checks: []api.Check{s.backlog(ctx)}}
+	status := &api.Status{OK: true, Env: c.env.Name, Catalog: c.catalog.Digest, Checks: []api.Check{s.backlog(ctx), models(c.env)}}
 	for _, check := range s.Checks {
 		status.Checks = append(status.Checks, check(ctx))
 	}
@@ -33,6 +35,22 @@ func (s *Service) Status(ctx context.Context, _ *api.Nothing) (*api.Status, erro
 		status.OK = status.OK && server.OK
 	}
 	return status, nil
+}
+
+// models names the environment's models. It calls none, since that would cost money at every look.
+func models(env *catalog.Environment) api.Check {
+	var names []string
+	for _, m := range env.Models {
+		names = append(names, m.Provider+" "+m.ID)
+	}
+	detail := "none is set, so plain words are matched by search"
+	if len(names) > 0 {
+		detail = strings.Join(names, ", then ") + " (set, not called)"
+	}
+	if m := env.Embeddings; m != nil {
+		detail += "; embeddings by " + m.Provider + " " + m.ID
+	}
+	return api.Check{Name: "model", OK: true, Detail: detail}
 }
 
 // backlog reports on the journal, and on notices that a receiver has turned away.
