@@ -140,7 +140,11 @@ func TestEverythingThatAnEnvironmentCanAskFor(t *testing.T) {
 			may:    []string{`writ/prod/llm-key-\?{6}`, `inference-profile/eu.anthropic.claude`, `bedrock:\*::foundation-model/anthropic.claude`, `eu-west-1::foundation-model/amazon.titan`},
 			mayNot: []string{`writ/prod/\*`, "slack-url"},
 		},
-		"executor":    {may: []string{`writ/prod/\*`, "AssumeRole .*role/shared", "function:writ-prod_db"}, mayNot: []string{"prod@", "role/reader", "PutObject .*catalogs"}},
+		"executor": {may: []string{`writ/prod/\*`, "AssumeRole .*role/shared", "function:writ-prod_db"}, mayNot: []string{"prod@", "role/reader", "PutObject .*catalogs"}},
+		"triggers": {may: []string{
+			`CreateSchedule .*:schedule/writ-prod/\*`, `DeleteSchedule .*:schedule/writ-prod/\*`, `PutRule .*:rule/writ-prod_\*`,
+			`PutTargets .*:rule/writ-prod_\*`, `RemoveTargets .*:rule/writ-prod_\*`, `DeleteRule .*:rule/writ-prod_\*`,
+		}},
 		"reconciler":  {may: []string{"slack-url", "sns:Publish .*:ops", "PutEvents .*event-bus/ops"}, mayNot: []string{"llm-key"}},
 		"serverdb":    {may: []string{`writ/prod@db/\*`, "rds:DescribeDBInstances"}, mayNot: []string{"dynamodb", "prod@cloud", "writ/prod/"}},
 		"servercloud": {may: []string{"AssumeRole .*role/reader"}},

@@ -71,7 +71,7 @@ func startEmulator(t *testing.T) *recorder {
 	t.Cleanup(func() {
 		require.NoError(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 		if _ = cmd.Wait(); t.Failed() {
-			t.Logf("the end of the emulator's log:\n%s", log.Bytes()[max(0, log.Len()-3000):])
+			t.Logf("the end of the emulator's log:\n%s", log.Bytes()[max(0, log.Len()-1000):])
 		}
 	})
 	return calls

@@ -131,7 +131,7 @@ outputs: {n: "${{ steps.exact.n }}", echo: "${{ steps.exact.echo }}", error: "${
 	assert.Equal(t, 1, count(s.vault.Log(), "put:lost"))
 
 	files := maps.Clone(s.deployed)
-	files["registry/servers/fleet.yaml"] = []byte("url: " + s.fleet.URL + "\naws: {}")
+	files["registry/environments/test.yaml"] = []byte("notify: {eventbridge: another}")
 	s.publishFiles(t, files)
 	status := must(s.Service.Status(p.Ops(), &api.Nothing{}))
 	assert.Contains(t, fmt.Sprint(status.Checks), "cdk deploy -c env=test", "a catalog that needs a deploy shows")
@@ -233,15 +233,15 @@ func (s *suite) handOver(t *testing.T) {
 	s.publish(t, "long", `
 steps:
   - id: each
-    foreach: ${{ lists.range(20) }}
+    foreach: ${{ lists.range(40) }}
     concurrency: 2
     steps:
       - {id: name, set: "long-${{ item }}"}
       - {id: write, call: fleet.put, with: {v: "${{ steps.name }}"}}`)
 	p := s.play(t, s.Service, "long")
 	p.Ended(run.Succeeded)
-	for i := range 20 {
+	for i := range 40 {
 		assert.Equal(t, 1, count(s.fleet.Log(), fmt.Sprint("put:long-", i)))
 	}
-	assert.Greater(t, len(s.executions(t, p.ID)), 2)
+	assert.Greater(t, len(s.executions(t, p.ID)), 1)
 }

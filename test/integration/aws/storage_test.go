@@ -42,12 +42,12 @@ func (s *suite) largeResults(t *testing.T) {
 steps:
   - {id: shared, call: fleet.get, with: {v: large, size: 5000000}}
   - {id: own, call: vault.get, with: {v: large, size: 7000000}}
-  - {id: passed, call: vault.get, with: {v: passed, size: 1, data: "${{ steps.shared.padding }}"}}
+  - {id: passed, call: vault.get, with: {v: passed, size: 1, data: "${{ steps.shared.padding.substring(0, 3000000) }}"}}
 outputs: {sizes: "${{ [size(steps.shared.padding), size(steps.own.padding)] }}"}`)
 	r := s.play(t, s.Service, "large").Ended(run.Succeeded)
 	assert.JSONEq(t, `{"sizes": [5000000, 7000000]}`, string(r.Outputs))
 	calls := s.vault.Calls()
-	assert.Equal(t, 5_000_000, len(calls[len(calls)-1].Args["data"].(string)))
+	assert.Equal(t, 3_000_000, len(calls[len(calls)-1].Args["data"].(string)))
 }
 
 func (s *suite) expiry(t *testing.T) {

@@ -1,5 +1,8 @@
 //go:build integration
 
+// Over HTTP/2 the emulator now and then leaves a request unanswered for over a minute.
+//go:debug http2client=0
+
 // Package aws deploys the real CDK app to an emulator, once, and tests it there.
 package aws
 

@@ -4,6 +4,7 @@ package aws
 
 import (
 	"net/http"
+	"path"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/scheduler"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,6 +30,12 @@ steps: [{id: look, call: fleet.get, with: {v: hooked}}]`
 func (s *suite) triggers(t *testing.T) {
 	ctx, function := t.Context(), s.FunctionName(stack.Triggers)
 	schedules, events := scheduler.NewFromConfig(s.AWS), eventbridge.NewFromConfig(s.AWS)
+	// The emulator checks these actions against ARNs that AWS does not use, so it cannot
+	// judge the role's own statements for them. The template's tests do.
+	role := *must(s.lambda.GetFunctionConfiguration(ctx, &lambda.GetFunctionConfigurationInput{FunctionName: &function})).Role
+	must(iam.NewFromConfig(s.AWS).PutRolePolicy(ctx, &iam.PutRolePolicyInput{RoleName: new(path.Base(role)), PolicyName: new("emulator"), PolicyDocument: new(
+		`{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Resource": "*", "Action": ["scheduler:CreateSchedule", "scheduler:DeleteSchedule",
+		"events:PutRule", "events:PutTargets", "events:RemoveTargets", "events:DeleteRule"]}]}`)}))
 	s.publish(t, "yearly", `
 triggers: [{cron: "30 3 29 2 *", timezone: Europe/Paris}]
 steps: [{id: look, call: fleet.get, with: {v: yearly}}]`, "noticing", `
