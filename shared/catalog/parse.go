@@ -64,7 +64,7 @@ func (c *Catalog) EachPlaybook(visit func(name string) playbook.Diagnostics) pla
 }
 
 var (
-	entryName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`)
+	nameLetters = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_-]*$`)
 	// folders are in the order of reading: an environment overrides servers.
 	folders = []string{"servers", "policies", "agents", "skills", "environments"}
 )
@@ -126,7 +126,7 @@ func (r *registryReader) sortFiles() map[string][]string {
 			byFolder["locks"] = append(byFolder["locks"], file)
 		case folder == "skills" && !strings.EqualFold(path.Ext(file), ".md"):
 			r.faults.Errorf(startOf(file), "a skill is a Markdown file, NAME.md")
-		case folder != "policies" && !entryName.MatchString(stem(file)):
+		case folder != "policies" && !isName(stem(file)):
 			r.faults.Errorf(startOf(file), "a file's name is its entry's name, so it has only letters, digits, _ and -, and at most 100 of them")
 		case folder != "policies" && taken[key] != "":
 			r.faults.Errorf(startOf(file), "the name %q is already taken by %s", stem(file), taken[key])
@@ -155,3 +155,6 @@ func (r *registryReader) read(folder, name, file string) {
 	}
 	r.faults = append(r.faults, f.Faults...)
 }
+
+// isName counts the letters itself, since a bounded repeat of Unicode classes takes milliseconds to compile.
+func isName(text string) bool { return nameLetters.MatchString(text) && len([]rune(text)) <= 100 }

@@ -39,7 +39,7 @@ func readEndpoint(m source.Map) Endpoint {
 func readProfiles(n source.Node) map[string]Endpoint {
 	profiles := map[string]Endpoint{}
 	for _, entry := range n.Entries() {
-		if !entryName.MatchString(entry.Name) {
+		if !isName(entry.Name) {
 			entry.Key.Errorf("a profile's name has only letters, digits, _ and -")
 		}
 		profiles[entry.Name] = readEndpoint(entry.Value.Map("a profile", endpointKeys...))

@@ -51,7 +51,14 @@ func (v *visit) callStep(p *plan.Place) verdict {
 	case e.answer == nil:
 		return v.fail(p, e.failure)
 	}
-	return v.conclude(p, run.Facts{Status: plan.Succeeded, From: e.answer.Key}, run.Data{}, run.Batch{})
+	done := run.Facts{Status: plan.Succeeded, From: e.answer.Key}
+	// The answer is committed with the done entry, so no other writer can have failed the step.
+	if v.x.RunAhead && p.Then != nil && site.Role == plan.RoleCall && v.Staged(e.answer) {
+		v.Stage(v.New(run.Key(p.Path, run.KindDone), done, run.Data{}))
+		v.then = p.Outer.Child(p.Then)
+		return next
+	}
+	return v.conclude(p, done, run.Data{}, run.Batch{})
 }
 
 func (v *visit) fallbackOutcome(fallback plan.Site) *run.Entry {

@@ -25,6 +25,10 @@ type Executor struct {
 	// Models gives an environment's model and embedder; each is nil if it has none.
 	Models   func(ctx context.Context, env *catalog.Environment) (model.Model, model.Embedder, error)
 	Children Children
+	// RunAhead lets a task go on from one call to the write straight after it, so
+	// that the answer of one and the claim of the next share a commit. The machine
+	// then finds that step done. On AWS it is off, so that a state is its own step.
+	RunAhead bool
 }
 
 // Children starts child runs.
@@ -41,6 +45,9 @@ type visit struct {
 	cursor int
 	// from is the scope that the task came with.
 	from string
+	// then is the step to run ahead to, and ahead is set while that lasts.
+	then  *plan.Place
+	ahead bool
 }
 
 // verdict is a plan.Verdict whose At is yet to be filled in.
@@ -108,6 +115,11 @@ func (x *Executor) Handle(ctx context.Context, t plan.Task) (plan.Verdict, error
 func (v *visit) repeat(do func(*visit, *plan.Place) verdict, p *plan.Place) verdict {
 	for {
 		d := do(v, p)
+		for v.ahead = v.then != nil; v.ahead; v.ahead = v.then != nil {
+			then := v.then
+			v.then = nil
+			v.step(then)
+		}
 		stored := v.Flush()
 		if v.Err() != nil || stored && !d.is(redo) || v.Fail(v.Ctx.Err()) {
 			return d

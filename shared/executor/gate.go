@@ -155,7 +155,7 @@ func (v *visit) nextGate(s plan.Site, call *plan.Call, n int, approved policy.Ne
 	if v.Refresh(); v.Get(key) != nil {
 		return ending{verdict: redo}
 	}
-	preview := v.ahead(s, call, n)
+	preview := v.toShow(s, call, n)
 	if denied := preview.Denied(); denied != nil && s.Role != plan.RoleUndo {
 		return v.halt(s, run.Facts{Status: run.Denied}, fmt.Sprintf("%s (at %s)", denied.Denied, denied.Path))
 	}
@@ -172,9 +172,9 @@ func (v *visit) nextGate(s plan.Site, call *plan.Call, n int, approved policy.Ne
 	return ending{verdict: redo}
 }
 
-// ahead previews what gate n is to show: the call that it stands before, with
+// toShow previews what gate n is to show: the call that it stands before, with
 // its real values, and every later one that has not been approved yet.
-func (v *visit) ahead(s plan.Site, call *plan.Call, n int) *plan.Preview {
+func (v *visit) toShow(s plan.Site, call *plan.Call, n int) *plan.Preview {
 	j, _ := v.policy(s)
 	if risk := v.Risk(); n > 0 || s.Role == plan.RoleUndo {
 		j.Risk = &risk

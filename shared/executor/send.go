@@ -40,7 +40,8 @@ func (v *visit) sendIn(a attempt, round string) ending {
 	if !v.hasTime(timeout) {
 		return ending{verdict: again}
 	}
-	if !v.Flush() || v.Fail(v.Ctx.Err()) {
+	// Connecting can take long, and no answer should wait for that. A server that has just answered is connected.
+	if (!v.ahead || a.n > 0) && !v.Flush() || v.Fail(v.Ctx.Err()) {
 		return ending{verdict: redo}
 	}
 

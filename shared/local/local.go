@@ -101,7 +101,7 @@ func Open(o Options) (*Deployment, error) {
 		Probe: o.Probe, Admit: d.admit,
 		Checks: []func(context.Context) api.Check{d.checkWorkspace, d.checkProcess},
 	}
-	d.Executor = &executor.Executor{Runs: d.Runs, Tools: o.Tools, Children: d.Service, Models: o.Models}
+	d.Executor = &executor.Executor{Runs: d.Runs, Tools: o.Tools, Children: d.Service, Models: o.Models, RunAhead: true}
 	d.Outbox = &notify.Outbox{Runs: d.Runs, Secrets: o.Secrets, AWS: o.Publish}
 	d.Engine = &Engine{
 		owner: me, runs: d.Runs, store: d.store, handle: d.Executor.Handle, all: o.Serve, failed: o.Stalled,

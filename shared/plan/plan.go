@@ -52,6 +52,8 @@ type Node struct {
 	// order before this step; they have Wakes set.
 	Waits []*Node
 	Wakes bool
+	// Then is the call that comes straight after this one, if it may write to the same target.
+	Then *Node
 	// Taint is what the step's result carries.
 	Taint Taint
 
@@ -124,10 +126,24 @@ func (p *Plan) block(parent *Node, b *playbook.Block) error {
 		}
 	}
 	o := arrange(nodes)
+	p.link(o)
 	parent.Blocks = append(parent.Blocks, nodes)
 	parent.orders = append(parent.orders, o)
 	parent.sorted = append(parent.sorted, topological(nodes))
 	return nil
+}
+
+func (p *Plan) link(o order) {
+	for i, part := range o.parts {
+		p.link(part)
+		if i == 0 || o.parallel {
+			continue
+		}
+		a, b := o.parts[i-1].step, part.step
+		if a != nil && b != nil && a.Call != nil && !a.Wakes && p.MayWrite(b) && a.Call.Server == b.Call.Server && a.Call.Profile == b.Call.Profile {
+			a.Then = b
+		}
+	}
 }
 
 func (p *Plan) expand(n *Node) error {

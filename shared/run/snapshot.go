@@ -188,6 +188,9 @@ func Add(entries ...*Entry) Batch { return Batch{Entries: entries} }
 // commit. Whoever stages has to Flush before they wait or return.
 func (s *Snapshot) Stage(e *Entry) { s.staged = append(s.staged, e) }
 
+// Staged reports whether an entry has yet to be stored.
+func (s *Snapshot) Staged(e *Entry) bool { return slices.Contains(s.staged, e) }
+
 // Commit stores a batch with whatever is staged, and reports whether it did.
 // After a conflict the staged entries are stored alone and the reading is refreshed.
 func (s *Snapshot) Commit(b Batch) bool {
@@ -210,17 +213,25 @@ func (s *Snapshot) Commit(b Batch) bool {
 // Flush stores what is staged, even after an error: a call that was made has
 // to be recorded. It reports false if another writer's record came first.
 func (s *Snapshot) Flush() bool {
-	stored := true
-	for _, e := range s.staged {
-		if err := s.store(Add(e)); err != nil {
-			if stored = false; !errors.Is(err, journal.ErrConflict) {
-				s.Fail(err)
+	if len(s.staged) == 0 {
+		return true
+	}
+	err := s.store(Add(s.staged...))
+	if errors.Is(err, journal.ErrConflict) && len(s.staged) > 1 {
+		// Each entry rests on those before it, so they are stored up to the one that conflicts.
+		for _, e := range s.staged {
+			if s.store(Add(e)) != nil {
+				break
 			}
-			s.Refresh()
 		}
 	}
-	s.staged = nil
-	return stored
+	if s.staged = nil; err != nil {
+		s.Refresh()
+	}
+	if !errors.Is(err, journal.ErrConflict) {
+		s.Fail(err)
+	}
+	return err == nil
 }
 
 // recordFor is how long the record of a call is retried before it is given up as lost.

@@ -230,7 +230,7 @@ func simulate(t *testing.T, schedules int, noClaims bool) (faults []string) {
 		}
 		for at, reached := 1, true; reached; at++ {
 			r := rand.New(rand.NewPCG(seed, uint64(at)))
-			w := &world{rand: r, crashes: []int{at, at + 1 + r.IntN(60)}, chaos: 0.15 * float64(at%3), noClaims: noClaims}
+			w := &world{rand: r, crashes: []int{at, at + 1 + r.IntN(60)}, chaos: 0.15 * float64(at%3), noClaims: noClaims, runAhead: seed%4 != 0}
 			if tr.judge(w, tr.play(w)); len(w.faults) > 0 {
 				return append(w.faults, fmt.Sprintf("seed %d, crash at %d: %s", seed, at, tr.Playbook))
 			}
@@ -257,7 +257,7 @@ func TestNoWriteArrivesWithoutItsDecisions(t *testing.T) {
 	for seed := range uint64(120) {
 		tr := newTrial(t, target, seed, "dba", "security", "dba", "allow", "deny")
 		tr.rejects = 0.1
-		w := &world{rand: rand.New(rand.NewPCG(seed, 3)), chaos: 0.05}
+		w := &world{rand: rand.New(rand.NewPCG(seed, 3)), chaos: 0.05, runAhead: seed%2 == 0}
 		r := tr.play(w)
 		require.Empty(t, w.faults, "seed %d: %s", seed, tr.Playbook)
 		seen[r.Status]++

@@ -32,6 +32,7 @@ type world struct {
 	chaos float64
 	// noClaims loses every claim on its way to the journal.
 	noClaims bool
+	runAhead bool
 	// arriving sees each call as it reaches the server.
 	arriving func(tool, v string)
 
@@ -89,7 +90,7 @@ func (w *world) spawn(walk *walk) *process {
 	w.state.Unlock()
 	runs := run.New(catalog.Local, &journal.Journal{Store: p, Signer: w.memory, Anchors: anchors{w.memory}}, catalogs{w}, slog.New(slog.DiscardHandler))
 	runs.Engine, runs.Clock = p, clock{}
-	p.service, p.executor = &service.Service{Store: runs}, &executor.Executor{Runs: runs, Tools: p}
+	p.service, p.executor = &service.Service{Store: runs}, &executor.Executor{Runs: runs, Tools: p, RunAhead: w.runAhead}
 	return p
 }
 
