@@ -115,8 +115,8 @@ func (a *app) leave(ctx context.Context, id string, err error) error {
 		a.err.Text(fmt.Sprintf("Run %s goes on in %s.\n  Follow it:  %s show %[1]s --follow\n  Stop it:    %[3]s cancel %[1]s", id, a.env, writ))
 		return exit(exitFailed)
 	}
-	a.err.Text(fmt.Sprintf("Starting no further step, and waiting for writes in flight; Ctrl-C now would leave their outcome unknown.\n"+
-		"Run %s stays open, and a `writ serve` here would take it up.\n  Go on:    %s resume %[1]s\n  Stop it:  %[2]s cancel %[1]s", id, writ))
+	a.err.Text(fmt.Sprintf("This command lets go once its writes in flight are answered; another Ctrl-C would leave their outcome unknown.\n"+
+		"Run %s is NOT cancelled: it stays open, and goes straight on if `writ serve` or `writ mcp` is running here.\n  Go on:    %s resume %[1]s\n  Stop it:  %[2]s cancel %[1]s", id, writ))
 	return exit(exitFailed)
 }
 

@@ -23,7 +23,7 @@ var kills = flag.Int("kills", 8, "how many times to kill the server")
 
 func TestKillsUnderLoad(t *testing.T) {
 	t.Parallel()
-	s := newShell(t, map[string]string{"playbooks/p.yaml": `
+	s := newDesk(t, map[string]string{"playbooks/p.yaml": `
 inputs: {v: {type: string}}
 steps:
   - {id: a, call: s.put, with: {v: "${{ inputs.v }}a"}}

@@ -22,15 +22,15 @@ import (
 	"writ/test/scenario"
 )
 
-// shell runs the CLI in a workspace with the server s.
-type shell struct {
+// desk runs the CLI in a workspace with the server s.
+type desk struct {
 	t      *testing.T
 	dir    string
 	target *scenario.Target
 }
 
-func newShell(t *testing.T, files map[string]string) *shell {
-	s := &shell{t: t, dir: t.TempDir(), target: scenario.NewTarget(t)}
+func newDesk(t *testing.T, files map[string]string) *desk {
+	s := &desk{t: t, dir: t.TempDir(), target: scenario.NewTarget(t)}
 	localtest.Write(t, s.dir, s.target.Files("s"))
 	for name, text := range files {
 		localtest.Write(t, s.dir, map[string][]byte{name: []byte(text)})
@@ -38,21 +38,21 @@ func newShell(t *testing.T, files map[string]string) *shell {
 	return s
 }
 
-func (s *shell) command(env []string, args ...string) *exec.Cmd {
+func (s *desk) command(env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command("writ", append([]string{"-C", s.dir}, args...)...)
 	cmd.Env = append(append(os.Environ(), "WRIT_STATE_DIR=", "WRIT_ENV=", "WRIT_CONFIG_DIR="+s.dir+"/.config"), env...)
 	cmd.Stderr = s.t.Output()
 	return cmd
 }
 
-func (s *shell) writ(args ...string) string {
+func (s *desk) writ(args ...string) string {
 	out, err := s.command(nil, args...).Output()
 	assert.NoError(s.t, err, "%s", out)
 	return strings.TrimSpace(string(out))
 }
 
 // serve starts `writ serve`, and gives its address and the way to kill it.
-func (s *shell) serve() (url string, kill func()) {
+func (s *desk) serve() (url string, kill func()) {
 	cmd := s.command(nil, "serve", "--addr", "127.0.0.1:0", "--json")
 	out, err := cmd.StdoutPipe()
 	require.NoError(s.t, err)
@@ -85,7 +85,7 @@ func request(t *testing.T, method, url, token, body string, header ...string) (i
 
 func TestServe(t *testing.T) {
 	t.Parallel()
-	s := newShell(t, map[string]string{"playbooks/drop.yaml": `
+	s := newDesk(t, map[string]string{"playbooks/drop.yaml": `
 inputs: {n: {type: integer}}
 steps: [{id: a, call: s.drop, with: {v: "${{ inputs.n }}"}}]
 outputs: {v: "${{ steps.a.v }}"}`})
@@ -131,7 +131,7 @@ outputs: {v: "${{ steps.a.v }}"}`})
 // One state directory, with a server and several commands on it at once.
 func TestProcessesShareAStateDirectory(t *testing.T) {
 	t.Parallel()
-	s := newShell(t, map[string]string{
+	s := newDesk(t, map[string]string{
 		"playbooks/locked.yaml": `
 inputs: {v: {type: string}}
 lock: {key: one}

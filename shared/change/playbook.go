@@ -19,6 +19,8 @@ type outline struct {
 	*playbook.Playbook
 	risk   *policy.Risk
 	writes []write
+	// reads has what each read and each set is given, by its label. Writes may be made from them.
+	reads map[string]write
 	// approvals are its approve steps, and needs what policy asks of a run that a person names.
 	approvals, needs []string
 	triggers         map[string]expr.Pos
@@ -44,10 +46,15 @@ func outlineOf(c *catalog.Catalog, name, env string) outline {
 	if err != nil {
 		return outline{}
 	}
-	o := outline{Playbook: pb, triggers: map[string]expr.Pos{}}
+	o := outline{Playbook: pb, triggers: map[string]expr.Pos{}, reads: map[string]write{}}
 	for _, n := range p.Nodes {
 		if o.writes = append(o.writes, writesOf(c, n)...); n.Approve != nil {
 			o.approvals = append(o.approvals, approval(n))
+		}
+		if n.Call != nil && !p.MayWrite(n) {
+			o.reads[n.Label()] = write{pos: n.Pos, args: n.Summary() + " " + n.Call.With.String()}
+		} else if n.Kind == playbook.KindSet || n.Kind == playbook.KindAsk {
+			o.reads[n.Label()] = write{pos: n.Pos, args: n.Value.String()}
 		}
 	}
 	if pb.Status != "draft" {
@@ -191,6 +198,11 @@ func (s subject) playbook(before, after outline) {
 	if before.Playbook == nil {
 		s.add(false, "is new%s", clause(", and needs ", list(slices.Concat(after.approvals, after.needs))))
 		return
+	}
+	for _, label := range names(before.reads, after.reads) {
+		if was, is := before.reads[label].args, after.reads[label]; was != "" && is.args != "" && was != is.args && len(after.writes) > 0 {
+			s.at(is.pos).add(true, "step %s, which writes may depend on, is now %s", label, is.args)
+		}
 	}
 	for _, gate := range slices.Concat(without(before.approvals, after.approvals), without(before.needs, after.needs)) {
 		s.add(true, "removed gate: %s", gate)

@@ -151,7 +151,7 @@ const sideRequest = "### Task:"
 
 func (c *chat) reply(ctx context.Context, turn *api.Turn) (_ completion, err error) {
 	response, text := &api.Response{}, "{}"
-	if !strings.HasPrefix(turn.Text, sideRequest) {
+	if !strings.HasPrefix(turn.Text, sideRequest) || !strings.Contains(turn.Text, "<chat_history>") {
 		if response, err = c.service.Chat(ctx, turn); err != nil {
 			return completion{}, err
 		}

@@ -79,7 +79,7 @@ func TestAConversation(t *testing.T) {
 
 	reply = c.say("make it bigger in prod", `{"route": "playbook", "name": "resize-host", "inputs": {"host": "web-4"}, "profile": "prod"}`)
 	assert.Contains(t, c.Model.Requests()[2].Messages[0].Text, `"outputs":{"healthy":false}`)
-	assert.Contains(t, reply, `write: fleet.resize {"host":"web-4","size":"large"}`)
+	assert.Contains(t, reply, `write: fleet.resize on prod {"host":"web-4","size":"large"}`)
 	id, profile := readFooter(reply)
 	assert.Contains(t, reply, "<http://writ.test/")
 	assert.Equal(t, "prod", profile)
@@ -95,7 +95,7 @@ func TestANamedPlaybookIsGatedToo(t *testing.T) {
 	c := open(t, plannertest.NoModel)
 	assert.Contains(t, c.say("resize-host host=web-1"), "waits for the requester's confirmation")
 	assert.Contains(t, c.say("report the health host=web-1"), "succeeded")
-	assert.Equal(t, "{}", c.say("### Task:\nSuggest a title for: resize-host host=web-1"))
+	assert.Equal(t, "{}", c.say("### Task:\nSuggest a title for: <chat_history>resize-host host=web-1</chat_history>"))
 	assert.Equal(t, []string{"describe"}, c.Called())
 	assert.Equal(t, 2, c.runs())
 }

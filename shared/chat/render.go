@@ -131,7 +131,11 @@ func renderGate(name string, g *api.Gate) string {
 }
 
 func describeCall(c *plan.Call) string {
-	text := fmt.Sprintf("%s: %s %s", c.Effect, c.Tool, c.Args)
+	tool := c.Tool
+	if c.Profile != "" {
+		tool += " on " + c.Profile
+	}
+	text := fmt.Sprintf("%s: %s %s", c.Effect, tool, c.Args)
 	if len(c.Later) > 0 {
 		text += " (known later: " + strings.Join(c.Later, ", ") + ")"
 	}

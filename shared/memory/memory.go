@@ -45,6 +45,10 @@ func shelf(who auth.Principal, team string) string {
 	if team != "" {
 		return "team/" + url.PathEscape(team) + "/"
 	}
+	// A trigger may name anybody as its requester, which must not open their facts to it.
+	if strings.HasPrefix(who.Identity, "trigger:") {
+		return "trigger/" + url.PathEscape(who.Name()) + "/"
+	}
 	return "person/" + url.PathEscape(who.Name()) + "/"
 }
 

@@ -162,14 +162,19 @@ func (q *inquiry) propose(ctx context.Context) (*Proposal, error) {
 			return named, err
 		}
 	}
+	words := q.Text
+	q.conceal()
 	q.retrieve(ctx)
 	switch {
 	case q.model == nil && agent != nil:
 		return nil, refuse("agent %s needs a model; set one in registry/environments/%s.yaml", q.Agent, q.env.Name)
 	case q.model == nil:
+		q.Text = words
 		return q.match()
 	case agent != nil && !q.Chat:
-		q.readProfile()
+		if err := q.readProfile(); err != nil {
+			return nil, err
+		}
 		return q.write(ctx, agent)
 	}
 	return q.route(ctx)

@@ -50,7 +50,9 @@ func (q *inquiry) route(ctx context.Context) (*Proposal, error) {
 		if slices.Contains(q.namedProfiles(), field("profile")) {
 			q.Profile = field("profile")
 		} else if field("route") != "answer" {
-			q.readProfile()
+			if err := q.readProfile(); err != nil {
+				return nil, err
+			}
 		}
 		switch field("route") {
 		case "playbook":
@@ -102,9 +104,10 @@ func (q *inquiry) fill(name string, inputs map[string]any, reason string) (*Prop
 	words := strings.Join(slices.Concat(q.said(), q.findings(), q.Facts), "\n")
 	for _, in := range pb.Inputs {
 		value := inputs[in.Name]
+		text, isText := value.(string)
 		switch {
 		case value == nil || value == "" || !in.Required() && expr.Text(value) == expr.Text(in.Schema["default"]):
-		case in.Sensitive || !grounded(in.Name, value, words):
+		case in.Sensitive || !grounded(in.Name, value, words) || isText && in.Schema["enum"] == nil && !Holds(words, text):
 			p.Unsure = append(p.Unsure, in.Name)
 		case len(in.Faults(value)) > 0:
 			return nil, faultf("input %s", in.Faults(value)[0].Under(in.Name))

@@ -57,8 +57,10 @@ func (q *inquiry) match() (*Proposal, error) {
 	if shared, total := search.Overlap(strings.Join(words, " "), about); (shared == 0 || shared == 1 && total > 2) && !mentions(rest, pb.Name) {
 		return nil, refuse("no playbook fits that request; the nearest are: %s", strings.Join(names, ", "))
 	}
-	q.readProfile()
-	unsure := amounts(pb.Inputs, rest, given)
+	if err := q.readProfile(); err != nil {
+		return nil, err
+	}
+	unsure := slices.Concat(amounts(pb.Inputs, rest, given), unclaimed(pb, rest, values, given, chosen))
 	inputs, err := pb.Inputs.Read(chosen, given)
 	if err != nil {
 		return nil, refuse("playbook %s: %v", pb.Name, err)
@@ -83,7 +85,30 @@ func choices(inputs playbook.Inputs, text string) map[string]any {
 	return filled
 }
 
-var numeral = regexp.MustCompile(`^\d+(\.\d+)?$`)
+var (
+	numeral = regexp.MustCompile(`^\d+(\.\d+)?$`)
+	// amount matches whatever may be meant as a number: 90, 1,000, 365d or thirty.
+	amount = regexp.MustCompile(`(?i)^(\d|(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|dozen|week|month|year)s?\b)`)
+	// nameLike matches what may be meant as a name: web-1, ci_runner or an address.
+	nameLike = regexp.MustCompile(`\pL[\pL\d]*[-_.@/][\pL\d]|\pL\d`)
+	negation = regexp.MustCompile(`(?i)\b(not|no|never|except|without|leave|avoid|skip|instead of|rather than|other than)\b|n['’]t\b`)
+)
+
+// unclaimed lists the text inputs that a name in the request may have been meant for.
+func unclaimed(pb *playbook.Playbook, text, known string, given map[string]string, chosen map[string]any) (unsure []string) {
+	known = strings.Join([]string{known, pb.Name, pb.Description}, " ")
+	if !slices.ContainsFunc(strings.Fields(text), func(word string) bool {
+		return nameLike.MatchString(word) && !mentions(known, strings.Trim(word, ".,?!\"'"))
+	}) {
+		return nil
+	}
+	for _, in := range pb.Inputs {
+		if _, ok := given[in.Name]; !ok && chosen[in.Name] == nil && in.Schema["enum"] == nil && expr.TypeOf(in.Schema).Only(expr.KindString) {
+			unsure = append(unsure, in.Name)
+		}
+	}
+	return unsure
+}
 
 // amounts gives a numeric input the one number that stands before its name, as
 // in "90 days". If other numbers are left over, one may have been meant for an
@@ -91,7 +116,7 @@ var numeral = regexp.MustCompile(`^\d+(\.\d+)?$`)
 func amounts(inputs playbook.Inputs, text string, given map[string]string) (unsure []string) {
 	words := strings.Fields(text)
 	numbers := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !numeral.MatchString(strings.TrimRight(word, ".,?!")) })
-	left := len(numbers)
+	left := len(slices.DeleteFunc(words, func(word string) bool { return !amount.MatchString(word) }))
 	for _, in := range inputs {
 		if _, ok := given[in.Name]; ok || !expr.TypeOf(in.Schema).Only(expr.KindNumber) {
 			continue
@@ -128,9 +153,33 @@ func (q *inquiry) namedProfiles() []string {
 	return slices.DeleteFunc(q.profiles(), func(name string) bool { return q.Fixed || !mentions(q.Text, name) })
 }
 
-func (q *inquiry) readProfile() {
-	if named := q.namedProfiles(); len(named) == 1 {
+// readProfile takes the profile that the request names, unless it may be ruling that one out.
+func (q *inquiry) readProfile() error {
+	switch named := q.namedProfiles(); {
+	case len(named) == 1 && !negation.MatchString(q.Text):
 		q.Profile = named[0]
+	case len(named) > 0:
+		return refuse("the request mentions %s, but it is not plain where to run; name only that profile, or give --profile", strings.Join(named, " and "))
+	}
+	return nil
+}
+
+// conceal takes NAME=VALUE for a sensitive input out of what a model will see.
+func (q *inquiry) conceal() {
+	mask := func(text string) string {
+		return pair.ReplaceAllStringFunc(text, func(found string) string {
+			name, _, _ := strings.Cut(found, "=")
+			if slices.ContainsFunc(q.catalog.PlaybookNames(), func(pb string) bool {
+				return slices.ContainsFunc(q.catalog.Partial(pb).Inputs, func(in *playbook.Input) bool { return in.Sensitive && in.Name == strings.TrimSpace(name) })
+			}) {
+				return name + "=(sensitive)"
+			}
+			return found
+		})
+	}
+	q.Text, q.History = mask(q.Text), slices.Clone(q.History)
+	for i, m := range q.History {
+		q.History[i].Text = mask(m.Text)
 	}
 }
 
@@ -178,11 +227,13 @@ func inWord(r rune) bool {
 var (
 	numerals = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
 	// unit matches the unit of an amount such as 30d or 5GB.
-	unit = regexp.MustCompile(`(^|\s)(\d+(?:\.\d+)?)[A-Za-z]{1,4}\b`)
+	unit = regexp.MustCompile(`(^|\s)(\d+(?:\.\d+)?)([A-Za-z]{1,4})\b`)
+	// thousands matches the separator in 1,000.
+	thousands = regexp.MustCompile(`(\d),(\d{3})\b`)
 )
 
 // grounded reports whether a value is in the text, and so was not made up. A
-// switch counts if a word of its name is there.
+// switch counts if a word of its name is there and, to be on, nothing is negated.
 func grounded(name string, value any, text string) bool {
 	switch v := value.(type) {
 	case []any:
@@ -191,7 +242,7 @@ func grounded(name string, value any, text string) bool {
 		return !slices.ContainsFunc(sorted(v), func(key string) bool { return !grounded(key, v[key], text) })
 	case bool:
 		shared, _ := search.Overlap(name, search.Doc{Description: text})
-		return shared > 0
+		return shared > 0 && (!v || !negation.MatchString(text))
 	case string:
 		return mentions(text, v)
 	case int64:
@@ -199,5 +250,15 @@ func grounded(name string, value any, text string) bool {
 			return true
 		}
 	}
-	return mentions(unit.ReplaceAllString(text, "$1$2"), expr.Text(value))
+	for thousands.MatchString(text) {
+		text = thousands.ReplaceAllString(text, "$1$2")
+	}
+	// A unit is passed over only if the input's name has a word that starts with it: 30d for days.
+	return mentions(unit.ReplaceAllStringFunc(text, func(found string) string {
+		parts := unit.FindStringSubmatch(found)
+		if strings.Contains("_"+strings.ToLower(name), "_"+strings.ToLower(parts[3])) {
+			return parts[1] + parts[2]
+		}
+		return found
+	}), expr.Text(value))
 }

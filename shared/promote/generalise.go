@@ -75,9 +75,8 @@ func (d *draft) lift(n *yaml.Node) {
 		server, name, _ := strings.Cut(call.Value, ".")
 		if tool, err := d.catalog.Tool(server, name); err == nil {
 			for pair := range slices.Chunk(with.Content, 2) {
-				arg, value := pair[0].Value, pair[1]
-				if value.Tag == "!!str" && d.named(value.Value) && identifier.MatchString(arg) && !slices.Contains(tool.Code, arg) && !strings.Contains(value.Value, "${{") {
-					value.Value, value.Style = "${{ inputs."+d.input(arg, value.Value, tool)+" }}", 0
+				if !slices.Contains(tool.Code, pair[0].Value) {
+					d.liftValue(pair[0].Value, pair[1], tool)
 				}
 			}
 		}
@@ -85,6 +84,20 @@ func (d *draft) lift(n *yaml.Node) {
 	}
 	for _, inner := range n.Content {
 		d.lift(inner)
+	}
+}
+
+// liftValue names an input after the nearest key, however deep its value lies.
+func (d *draft) liftValue(key string, value *yaml.Node, tool *catalog.Tool) {
+	for i, inner := range value.Content {
+		if value.Kind != yaml.MappingNode {
+			d.liftValue(key, inner, tool)
+		} else if i%2 == 1 {
+			d.liftValue(value.Content[i-1].Value, inner, tool)
+		}
+	}
+	if value.Tag == "!!str" && d.named(value.Value) && identifier.MatchString(key) && !strings.Contains(value.Value, "${{") {
+		value.Value, value.Style = "${{ inputs."+d.input(key, value.Value, tool)+" }}", 0
 	}
 }
 

@@ -78,7 +78,7 @@ var allowed = map[string]string{
 	"Audit": readers + "auditor", "Export": "auditor admin", "Verify": "auditor admin",
 	"Search": members, "Playbooks": members, "Library": members, "Playbook": readers + "runner", "Status": members,
 	"Publish": "admin", "Catalogs": readers + "elsewhere",
-	"CreateToken": people, "Tokens": members, "RevokeToken": people + "robot",
+	"CreateToken": "asker asker-iam admin approver", "Tokens": members, "RevokeToken": people + "robot",
 	"Me": members + "stranger auditor",
 }
 

@@ -88,7 +88,7 @@ steps:
   - {id: checked, call: s.put, with: {v: plain}, verify: {call: s.get, with: {v: "${{ inputs.pw }}"}, expect: "true"}}
   - {id: ruled, if: steps.checked.v == 'plain', call: s.same, with: {v: "${{ inputs.pw }}"}}`,
 	})
-	r := f.start(owner, api.Start{Playbook: "p", Inputs: api.Object{"pw": "Zqz:hunter2222"}})
+	r := f.start(owner, api.Start{Request: "p pw=Zqz:hunter2222", Consent: api.Consent{Yes: true}})
 	require.Contains(t, r.Error, "rule r could not be evaluated")
 	shown := string(api.JSON(r))
 	for _, step := range r.Steps {

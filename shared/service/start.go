@@ -114,6 +114,12 @@ func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, erro
 	if spec.Inputs, err = o.bind(spec.Plan.Root.Playbook, h.Profile); err != nil {
 		return nil, err
 	}
+	for name, value := range spec.Inputs {
+		if text := expr.Text(value); text != "" && value != nil && o.Request != "" && spec.Plan.InputTaint(name).Sensitive {
+			mask := strings.NewReplacer(text, plan.Masked).Replace
+			spec.Origins.Request, spec.Origins.Explanation = mask(spec.Origins.Request), mask(spec.Origins.Explanation)
+		}
+	}
 	r, _, err := s.Store.Create(ctx, spec)
 	return o.repeats(r, err)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"writ/shared/api"
@@ -36,6 +37,8 @@ func (s *Service) CreateToken(ctx context.Context, req *api.TokenRequest) (*api.
 	switch {
 	case c.Client || c.Person == "":
 		return nil, run.Refuse(run.ErrForbidden, "only a person can create a token")
+	case !c.Owner && !strings.HasPrefix(c.Identity, "oidc:") && !strings.HasPrefix(c.Identity, "iam:"):
+		return nil, run.Refuse(run.ErrForbidden, "a token cannot make another, which would outlast its revocation")
 	case !c.Owner && (!body.Client || len(body.Groups) > 0):
 		return nil, run.Refuse(run.ErrForbidden, "here a token can only be made with --client and no groups: it acts for you, and can decide nothing")
 	case !tokenName.MatchString(body.Name):

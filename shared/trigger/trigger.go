@@ -53,7 +53,7 @@ func Of(pb *playbook.Playbook) (all []Trigger) {
 		identity := []string{pb.Name, t.When(), t.As, t.Profile, t.With.String()}
 		if t.Kind == Webhook {
 			// An edit must not make the deliveries that came before it new again.
-			identity = identity[:2]
+			identity = []string{pb.Name, string(t.Kind)}
 		}
 		t.ID = journal.Digest(fmt.Appendf(nil, "%q", identity))[:16]
 		all = append(all, t)
