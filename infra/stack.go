@@ -55,6 +55,7 @@ func define(app awscdk.App, o options) (awscdk.Stack, error) {
 	}
 
 	d.output("URL", d.config.URL)
+	d.output("Console", d.config.URL+"/")
 	d.output("Login", "writ login --env "+o.env.Name+" --url "+d.config.URL)
 	// W3005 is a DependsOn that a reference already implies. The CDK writes one for every function's role.
 	d.stack.AddMetadata(new("cfn-lint"), map[string]any{"config": map[string]any{"ignore_checks": []string{"W3005"}}})

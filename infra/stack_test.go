@@ -55,9 +55,8 @@ func synth(t *testing.T, context func(string) any) synthesized {
 
 	s := synthesized{Template: assertions.Template_FromStack(stack, nil), t: t}
 	notes := assertions.Annotations_FromStack(stack)
-	for _, note := range append(*notes.FindError(new("*"), assertions.Match_AnyValue()), *notes.FindWarning(new("*"), assertions.Match_AnyValue())...) {
-		t.Errorf("%s: %v", *note.Id, note.Entry.Data)
-	}
+	assert.NotPanics(t, func() { notes.HasNoError(new("*"), assertions.Match_AnyValue()) })
+	assert.NotPanics(t, func() { notes.HasNoWarning(new("*"), assertions.Match_AnyValue()) })
 	report, err := filepath.Glob(filepath.Join(out, "AwsSolutions-*NagReport.csv"))
 	require.NoError(t, err)
 	require.Len(t, report, 1, "cdk-nag has run")

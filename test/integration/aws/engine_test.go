@@ -230,18 +230,30 @@ func (s *suite) inFlight(t *testing.T) {
 }
 
 func (s *suite) handOver(t *testing.T) {
-	s.publish(t, "long", `
+	s.publish(t, "wide", `
 steps:
   - id: each
-    foreach: ${{ lists.range(40) }}
+    foreach: ${{ lists.range(60) }}
     concurrency: 2
     steps:
-      - {id: name, set: "long-${{ item }}"}
-      - {id: write, call: fleet.put, with: {v: "${{ steps.name }}"}}`)
-	p := s.play(t, s.Service, "long")
-	p.Ended(run.Succeeded)
-	for i := range 40 {
-		assert.Equal(t, 1, count(s.fleet.Log(), fmt.Sprint("put:long-", i)))
+      - {id: name, set: "wide-${{ item }}"}
+      - {id: write, call: fleet.put, with: {v: "${{ steps.name }}"}}`, "long", `
+steps:
+  - id: again
+    loop: {until: index >= 59, max: 100}
+    steps: [{id: write, call: fleet.put, with: {v: "long-${{ index }}"}}]`)
+	for _, name := range []string{"wide", "long"} {
+		p := s.play(t, s.Service, name)
+		p.Ended(run.Succeeded)
+		for i := range 60 {
+			assert.Equal(t, 1, count(s.fleet.Log(), fmt.Sprint("put:", name, "-", i)))
+		}
+		executions := s.executions(t, p.ID)
+		assert.Greater(t, len(executions), 1, name)
+		for _, e := range executions {
+			last := must(s.sfn.GetExecutionHistory(t.Context(), &sfn.GetExecutionHistoryInput{ExecutionArn: e.ExecutionArn, ReverseOrder: true, MaxResults: 1}))
+			t.Logf("%s: %s ended at event %d", name, *e.Name, last.Events[0].Id)
+			assert.Less(t, last.Events[0].Id, int64(400), *e.Name)
+		}
 	}
-	assert.Greater(t, len(s.executions(t, p.ID)), 1)
 }

@@ -21,7 +21,8 @@ import (
 
 // event reads a sample event, for a run of this stack. More gives further replacements.
 func (s *suite) event(t *testing.T, name, id string, more ...string) []byte {
-	own := append(more, "0123456789abcdef", id, "CATALOG-DIGEST", must(s.Catalogs.Current(t.Context())).Digest, "CATALOG-BUCKET", s.DataBucket)
+	own := append(more, "0123456789abcdef", id, "CATALOG-DIGEST", must(s.Catalogs.Current(t.Context())).Digest, "CATALOG-BUCKET", s.DataBucket,
+		"111122223333:execution:writ-dev_", s.Account+":execution:"+s.MachinePrefix())
 	return []byte(strings.NewReplacer(own...).Replace(string(must(os.ReadFile(filepath.Join(root, "events", name+".json"))))))
 }
 

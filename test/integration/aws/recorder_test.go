@@ -179,7 +179,8 @@ func (s *suite) policies(t *testing.T) {
 	samples := maps.Clone(s.calls.samples)
 	s.calls.mu.Unlock()
 	for action, sample := range samples {
-		resp := must(http.DefaultClient.Do(sample(nobody)))
+		resp, err := http.DefaultClient.Do(sample(nobody))
+		require.NoError(t, err)
 		assert.NotEmpty(t, refusal(resp), "the emulator lets anybody do %s (%s)", action, resp.Status)
 		require.NoError(t, resp.Body.Close())
 	}

@@ -66,6 +66,8 @@ func TestAWS(t *testing.T) {
 		{"a server's own function", s.ownFunction},
 		{"one machine", s.oneMachine},
 		{"repairs", s.repairs},
+		{"chat, MCP and the console", s.clients},
+		{"memory", s.memory},
 		{"triggers", s.triggers},
 		{"expiry", s.expiry},
 		{"scenarios", s.scenarios},

@@ -61,7 +61,8 @@ steps: [{id: look, call: fleet.get, with: {v: "${{ inputs.host }}"}}]`)
 
 	req, stamp := must(http.NewRequest(http.MethodPost, s.url+"/hooks/hooked", strings.NewReader("{}"))), strconv.FormatInt(time.Now().Unix(), 10)
 	req.Header = http.Header{"Webhook-Id": {"1"}, "Webhook-Timestamp": {stamp}, "Webhook-Signature": {notify.Signature(hookKey, "1", stamp, []byte("{}"))}}
-	resp := must(http.DefaultClient.Do(req))
+	resp, err := http.DefaultClient.Do(req)
+	require.NoError(t, err)
 	require.NoError(t, resp.Body.Close())
 	require.Equal(t, 2, resp.StatusCode/100, resp.Status)
 
