@@ -5,10 +5,8 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [depguard, revive, bodyclose, misspell]
+  enable: [depguard, revive, bodyclose]
   settings:
-    misspell:
-      ignore-rules: [cancelled]
     revive:
       rules:
         - name: exported

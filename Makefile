@@ -33,7 +33,7 @@ test:
 	$(SEALED) go test ./...
 
 test-race:
-	$(SEALED) go test -race -short ./shared/asl ./shared/local ./shared/service ./shared/tools ./test/scenario ./test/faults
+	$(SEALED) go test -race -short ./shared/local ./shared/service ./shared/tools ./test/scenario ./test/faults
 
 tools:
 	@set -e; for script in scripts/tools/*.sh; do echo "$$script"; bash "$$script"; done

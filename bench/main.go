@@ -82,10 +82,10 @@ func main() {
 	role := flag.String("role", "", "what a child process is: echo or dbos")
 	flag.Parse()
 	var err error
-	switch {
-	case *role == "echo":
+	switch *role {
+	case "echo":
 		err = serveEcho()
-	case *role == "dbos":
+	case "dbos":
 		err = idleDBOS(flag.Arg(0))
 	default:
 		err = withEcho(func(dir, url string) error {

@@ -52,7 +52,7 @@ type Case struct {
 
 const policies = `
 grants:
-  - {group: ops, actions: ["*"], playbooks: ["*"], tools: ["*"], profiles: ["*"]}
+  - {group: ops, actions: ["*"], playbooks: ["*"], agents: ["*"], tools: ["*"], profiles: ["*"]}
   - {group: approvers, actions: [read, approve], playbooks: ["*"]}
   - {group: dba, actions: [read, approve], playbooks: ["*"]}
   - {user: firefighter, actions: [break-glass], playbooks: ["*"]}
@@ -72,7 +72,7 @@ rules:
 const Secret = "s3cr3t-t0ken-value"
 
 // Cases gives every scenario that is written by hand.
-func Cases() []Case { return slices.Concat(flowCases, failureCases, gateCases) }
+func Cases() []Case { return slices.Concat(flowCases, failureCases, gateCases, modelCases) }
 
 // Files gives the case's playbooks, and its server's entry.
 func (c Case) Files(target *Target) map[string][]byte {
@@ -87,7 +87,10 @@ func (c Case) Files(target *Target) map[string][]byte {
 
 // Workspace starts a target for each case, and gives the files that they need.
 func Workspace(t testing.TB, env string, cases []Case) (files map[string][]byte, targets map[string]*Target) {
-	files = map[string][]byte{"registry/policies/test.yaml": []byte(policies), "registry/environments/" + env + ".yaml": []byte("retention: 1d\n")}
+	files = map[string][]byte{
+		"registry/policies/test.yaml":            []byte(policies),
+		"registry/environments/" + env + ".yaml": []byte("retention: 1d\nmodel: {provider: openai, id: scripted, url: \"" + scriptedModel(t) + "\"}\n"),
+	}
 	targets = map[string]*Target{}
 	for _, c := range cases {
 		targets[c.Name] = NewTarget(t)
@@ -95,6 +98,9 @@ func Workspace(t testing.TB, env string, cases []Case) (files map[string][]byte,
 	}
 	if entry := "registry/servers/secrets.yaml"; files[entry] != nil {
 		files[entry] = append(files[entry], "auth: {bearer: {secret: scenario-token}}\n"...)
+	}
+	if targets["agent"] != nil {
+		files["registry/agents/mender.yaml"] = []byte("{description: Mends hosts, prompt: Be careful., tools: [agent.put]}")
 	}
 	return files, targets
 }
