@@ -142,7 +142,7 @@ tests:
     expect: {route: [none, answer]}
   - request: rotate the TLS certificate of the shop
     expect: {route: [none, answer]}
-  - request: scale the Kubernetes deployment checkout to 6 replicas
+  - request: purge the CDN cache of the blog
     expect: {route: [none, answer]}
   - request: refund order 5521
     expect: {route: [none, answer]}

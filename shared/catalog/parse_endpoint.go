@@ -9,17 +9,18 @@ import (
 	"writ/shared/playbook/source"
 )
 
-var endpointKeys = []string{"url", "transport", "auth", "command", "env", "builtin", "config"}
+var endpointKeys = []string{"url", "transport", "tool_prefix", "auth", "command", "env", "builtin", "config"}
 
 // readEndpoint reads what is written, which may be only part of an endpoint.
 func readEndpoint(m source.Map) Endpoint {
 	m.AtMostOne("url", "command", "builtin")
 	e := Endpoint{
-		URL:     readURL(m.Get("url")),
-		Builtin: m.Get("builtin").Name(),
-		Config:  m.Get("config").Object(nil),
-		Env:     readTexts(m.Get("env")),
-		Auth:    readAuth(m.Get("auth")),
+		URL:        readURL(m.Get("url")),
+		ToolPrefix: m.Get("tool_prefix").Text(),
+		Builtin:    m.Get("builtin").Name(),
+		Config:     m.Get("config").Object(nil),
+		Env:        readTexts(m.Get("env")),
+		Auth:       readAuth(m.Get("auth")),
 	}
 	if m.Has("transport") {
 		e.Transport = m.Get("transport").OneOf("http", "sse")
@@ -57,6 +58,7 @@ func (e Endpoint) with(patch Endpoint) Endpoint {
 	}
 	e.URL, e.Builtin = cmp.Or(patch.URL, e.URL), cmp.Or(patch.Builtin, e.Builtin)
 	e.Transport, e.Auth = cmp.Or(patch.Transport, e.Transport), cmp.Or(patch.Auth, e.Auth)
+	e.ToolPrefix = cmp.Or(patch.ToolPrefix, e.ToolPrefix)
 	if patch.Command != nil {
 		e.Command = patch.Command
 	}
@@ -102,7 +104,7 @@ func checkEndpoint(m source.Map, e Endpoint) {
 		key, belongsTo string
 		fits           bool
 	}{
-		{"auth", "url", e.URL != "" || e.Builtin == "http"}, {"transport", "url", e.URL != ""},
+		{"auth", "url", e.URL != "" || e.Builtin == "http"}, {"transport", "url", e.URL != ""}, {"tool_prefix", "url", e.URL != ""},
 		{"env", "command", e.Command != nil || e.Builtin == "exec"}, {"config", "builtin", e.Builtin != ""},
 	} {
 		if m.Has(setting.key) && !setting.fits {

@@ -35,11 +35,13 @@ type Server struct {
 
 // Endpoint says how to reach a server. One of URL, Command and Builtin is set.
 type Endpoint struct {
-	URL       string          `json:"url,omitempty"`
-	Transport string          `json:"transport,omitempty"` // "sse" for the legacy transport
-	Command   []string        `json:"command,omitempty"`
-	Env       map[string]Text `json:"env,omitempty"`
-	Builtin   string          `json:"builtin,omitempty"`
+	URL       string `json:"url,omitempty"`
+	Transport string `json:"transport,omitempty"` // "sse" for the legacy transport
+	// ToolPrefix is what the server puts before the names that the lock file has.
+	ToolPrefix string          `json:"tool_prefix,omitempty"`
+	Command    []string        `json:"command,omitempty"`
+	Env        map[string]Text `json:"env,omitempty"`
+	Builtin    string          `json:"builtin,omitempty"`
 	// Config is a built-in server's settings. A value may be {secret: NAME}.
 	Config map[string]any `json:"config,omitempty"`
 	Auth   *Auth          `json:"auth,omitempty"`

@@ -134,7 +134,7 @@ func (p *Pool) send(ctx context.Context, t target, req Request, body *params) (*
 		c.progress.Store(id, func(done, total float64, message string) { req.Progress(done, total, p.opts.Secrets.Scrub(message)) })
 		defer c.progress.Delete(id)
 	}
-	header := c.header(mcp.MethodToolsCall, req.Tool)
+	header := c.header(mcp.MethodToolsCall, body.Name)
 	if t.live.headers != nil {
 		encoded, _ := json.Marshal(body)
 		for name, value := range mcp.GenerateParamHeaders(t.live.headers, encoded) {

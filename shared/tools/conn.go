@@ -25,6 +25,7 @@ type conn struct {
 	log       *slog.Logger
 	transport transport.Interface
 	version   string
+	prefix    string // the entry's tool_prefix
 	// meta holds the members of _meta that the stateless protocol wants in every request.
 	meta []byte
 	// check, for a built-in server, reaches what is behind it.
@@ -59,7 +60,7 @@ func (p *Pool) dial(ctx context.Context, server string, endpoint catalog.Endpoin
 }
 
 func (p *Pool) dialWith(ctx context.Context, server string, endpoint catalog.Endpoint, legacy bool) (*conn, error) {
-	c := &conn{log: p.opts.Log.With("server", server), check: func(context.Context) error { return nil }}
+	c := &conn{log: p.opts.Log.With("server", server), prefix: endpoint.ToolPrefix, check: func(context.Context) error { return nil }}
 	c.life, c.stop = context.WithCancel(p.life)
 	c.lastID.Store(1 << 30) // clear of the ids that the handshake takes
 	open := p.openHTTP

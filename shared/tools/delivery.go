@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"sync"
 	"time"
@@ -98,7 +97,7 @@ func turnedAway(status int) bool {
 
 // unanswered matches the JSON-RPC errors by which a gateway or a framework
 // reports that the tool itself never finished.
-var unanswered = regexp.MustCompile(`(?i)time[d ]*out|deadline|cancel|connection|disconnect|broken pipe|socket hang|\bEOF\b|panic`)
+var unanswered = lazy(`(?i)time[d ]*out|deadline|cancel|connection|disconnect|broken pipe|socket hang|\bEOF\b|panic`)
 
 func rpcDelivery(rpc *mcp.JSONRPCErrorDetails) Delivery {
 	switch rpc.Code {
@@ -110,7 +109,7 @@ func rpcDelivery(rpc *mcp.JSONRPCErrorDetails) Delivery {
 		// Not NotSent: the TypeScript SDK also uses it for a bad result, after the tool has run.
 		return Failed
 	}
-	if unanswered.MatchString(rpc.Message) {
+	if unanswered().MatchString(rpc.Message) {
 		return Lost
 	}
 	return Failed

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tailscale/hujson"
 
@@ -32,16 +33,16 @@ type imported struct {
 }
 
 var (
-	notInName = regexp.MustCompile(`[^a-z0-9_]+`)
+	notInName = lazy(`[^a-z0-9_]+`)
 	// Only a setting with such a name and such a value is copied. Any other may be a credential.
-	plainName  = regexp.MustCompile(`(?i)(^|[_-])(region|profile|level|dir|path|root|port|host|mode|env|timeout|debug|only|tz|lang|accept|version)$`)
-	plainValue = regexp.MustCompile(`^[\w ./\\:~,-]{0,200}$`)
-	secretName = regexp.MustCompile(`(?i)token|secret|passw|pwd|credential|auth|key|sig\b`)
+	plainName  = lazy(`(?i)(^|[_-])(region|profile|level|dir|path|root|port|host|mode|env|timeout|debug|only|tz|lang|accept|version)$`)
+	plainValue = lazy(`^[\w ./\\:~,-]{0,200}$`)
+	secretName = lazy(`(?i)token|secret|passw|pwd|credential|auth|key|sig\b`)
 	// credential matches what gives a credential away in a command line or a URL, which cannot hold a reference.
-	credential = regexp.MustCompile(`(?i)://[^/\s]*:[^/\s]*@|(token|secret|password|passwd|pwd|key|authorization|sig)["']?\s*[=:]\s*[^\s$]|` +
+	credential = lazy(`(?i)://[^/\s]*:[^/\s]*@|(token|secret|password|passwd|pwd|key|authorization|sig)["']?\s*[=:]\s*[^\s$]|` +
 		`\b(sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|eyJ)[\w-]{12,}`)
-	credentialFlag = regexp.MustCompile(`(?i)^--?[\w-]*(token|secret|password|key)$`)
-	variable       = regexp.MustCompile(`\$\{[^}]*\}`)
+	credentialFlag = lazy(`(?i)^--?[\w-]*(token|secret|password|key)$`)
+	variable       = lazy(`\$\{[^}]*\}`)
 )
 
 // ImportServers turns the "mcpServers" or "servers" JSON of a desktop client or an editor into
@@ -87,7 +88,7 @@ func ImportServers(mcpServersJSON []byte) (files map[string][]byte, secrets []st
 }
 
 func slug(text string) string {
-	return strings.Trim(notInName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return strings.Trim(notInName().ReplaceAllString(strings.ToLower(text), "-"), "-")
 }
 
 // entryWriter writes values as JSON, which is YAML that no reader takes for another type.
@@ -115,7 +116,7 @@ func (w *entryWriter) write(title string, server imported) error {
 		return errors.New("it has neither a command nor a url")
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.User != nil || credential.MatchString(address) || variable.MatchString(address) {
+	if err != nil || parsed.User != nil || credential().MatchString(address) || variable().MatchString(address) {
 		return errors.New("its url is malformed, or seems to hold a credential or a variable; write it out, move any credential to headers, and import again")
 	}
 	w.line("url: %s", address)
@@ -140,10 +141,10 @@ func (w *entryWriter) command(argv []string, env map[string]any) error {
 	for i, arg := range argv {
 		// Commands run in the workspace's root.
 		arg = strings.ReplaceAll(arg, "${workspaceFolder}", ".")
-		if credential.MatchString(arg) || i > 0 && credentialFlag.MatchString(argv[i-1]) && !strings.HasPrefix(arg, "-") {
+		if credential().MatchString(arg) || i > 0 && credentialFlag().MatchString(argv[i-1]) && !strings.HasPrefix(arg, "-") {
 			return fmt.Errorf("argument %d seems to hold a credential, which would end up in git; move it to env and import again", i)
 		}
-		if variable.MatchString(arg) {
+		if variable().MatchString(arg) {
 			w.line("  # Writ expands no variables: check the next argument.")
 		}
 		w.line("  - %s", arg)
@@ -159,7 +160,7 @@ func (w *entryWriter) settings(indent, key string, values map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		text := expr.Text(values[name])
 		if slices.Contains([]string{"", "true", "false", "0", "1"}, text) ||
-			plainName.MatchString(name) && !secretName.MatchString(name) && plainValue.MatchString(text) && !credential.MatchString(text) {
+			plainName().MatchString(name) && !secretName().MatchString(name) && plainValue().MatchString(text) && !credential().MatchString(text) {
 			w.line(indent+"  %s: %s", name, text)
 		} else {
 			w.line(indent+"  %s: {secret: %s}", name, w.secret(name))
@@ -171,4 +172,9 @@ func (w *entryWriter) secret(of string) string {
 	name := w.name + "-" + strings.ReplaceAll(slug(of), "_", "-")
 	w.secrets = append(w.secrets, name)
 	return name
+}
+
+// lazy keeps a pattern from being compiled at every start of the program.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

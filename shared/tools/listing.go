@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,8 @@ func (l *listing) claimRefresh() bool {
 
 type liveTool struct {
 	catalog.LockedTool
+	// name is the server's own for it, with any prefix.
+	name string
 	// headers is set when the tool wants arguments copied into HTTP headers.
 	headers *mcp.Tool
 	schema  func() (*expr.Schema, error)
@@ -99,7 +102,11 @@ func (c *conn) list(ctx context.Context) (*listing, error) {
 }
 
 func (c *conn) admit(into *listing, listed listedTool) {
-	tool := &liveTool{LockedTool: listed.locked()}
+	name, ours := strings.CutPrefix(listed.Name, c.prefix)
+	if !ours {
+		return
+	}
+	tool := &liveTool{LockedTool: listed.locked(), name: listed.Name}
 	tool.schema = sync.OnceValues(func() (*expr.Schema, error) { return expr.CompileSchema(tool.InputSchema) })
 	if c.meta != nil && c.child == nil {
 		definition := &mcp.Tool{Name: listed.Name, RawInputSchema: listed.InputSchema}
@@ -111,7 +118,7 @@ func (c *conn) admit(into *listing, listed listedTool) {
 			tool.headers = definition
 		}
 	}
-	into.tools[listed.Name] = tool
+	into.tools[name] = tool
 }
 
 // locked applies the specification's defaults to missing hints, which are the most cautious ones.

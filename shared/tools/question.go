@@ -34,7 +34,7 @@ type pending struct {
 // converse sends the call and turns a request for input into an Asked failure.
 func (p *Pool) converse(ctx context.Context, t target, req Request) (*answer, *failure) {
 	args, err := expr.Encode(req.Args)
-	body := &params{Name: req.Tool, Arguments: args}
+	body := &params{Name: t.live.name, Arguments: args}
 	if err == nil && req.Reply != nil {
 		err = req.Reply.fill(body)
 	}
@@ -53,7 +53,7 @@ func (p *Pool) converse(ctx context.Context, t target, req Request) (*answer, *f
 		if len(got.InputRequests) > 0 {
 			return nil, &failure{report: *got.question()}
 		}
-		body = &params{Name: req.Tool, Arguments: args, RequestState: got.RequestState}
+		body = &params{Name: t.live.name, Arguments: args, RequestState: got.RequestState}
 		if sleep(ctx, time.Duration(round)*100*time.Millisecond) != nil {
 			break
 		}

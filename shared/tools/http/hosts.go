@@ -7,6 +7,9 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"writ/shared/catalog"
+	"writ/shared/tools"
 )
 
 // hosts are the places that a server entry lists, as [SCHEME://]HOST[:PORT]. A HOST may start with "*.".
@@ -15,6 +18,25 @@ type hosts struct {
 	// private is set when requests carry credentials. They then cross a network
 	// in the clear only to a host that is listed with http://.
 	private bool
+}
+
+// Admit fails unless an entry lets its calls reach the target.
+func Admit(entry catalog.Endpoint, target *url.URL) error {
+	listed, err := configured(tools.Setup{Config: entry.Config}, entry.Auth != nil)
+	if err != nil {
+		return err
+	}
+	return listed.admit(target)
+}
+
+func configured(setup tools.Setup, private bool) (hosts, error) {
+	var config struct {
+		Hosts []string `json:"hosts"`
+	}
+	if err := setup.Decode(&config); err != nil {
+		return hosts{}, err
+	}
+	return parseHosts(config.Hosts, private)
 }
 
 func parseHosts(entries []string, private bool) (hosts, error) {

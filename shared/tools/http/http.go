@@ -40,13 +40,7 @@ type server struct {
 }
 
 func open(setup tools.Setup) (*tools.Toolset, error) {
-	var config struct {
-		Hosts []string `json:"hosts"`
-	}
-	if err := setup.Decode(&config); err != nil {
-		return nil, err
-	}
-	listed, err := parseHosts(config.Hosts, setup.Authenticated != setup.Anonymous)
+	listed, err := configured(setup, setup.Authenticated != setup.Anonymous)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ import (
 	"writ/shared/tools"
 )
 
-// ErrDrop, returned by a tool, breaks the connection instead of answering.
+// ErrDrop is what a tool returns to break the connection instead of answering.
 var ErrDrop = errors.New("drop the connection")
 
 // Call is a call that arrived.

@@ -1,0 +1,3 @@
+description: A PostgreSQL database
+builtin: sql
+config: {postgres: {secret: db-dsn}}
