@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func (s *Server) build() *server.MCPServer {
 		_ = json.Unmarshal(text, &request)
 		switch request.Method {
 		case mcp.MethodToolsList, mcp.MethodToolsCall, mcp.MethodPromptsList, mcp.MethodPromptsGet, mcp.MethodResourcesList:
-			return s.offer(ctx, m, request.Method == mcp.MethodResourcesList)
+			return s.offer(ctx, m, request.Method)
 		}
 		return nil
 	})
@@ -62,15 +63,25 @@ const (
 	playbookURI = "writ://playbooks/"
 )
 
-func (s *Server) offer(ctx context.Context, m *server.MCPServer, withRuns bool) error {
+// offer sets only what the method asks about: over stdio, a tool's call runs beside other requests.
+func (s *Server) offer(ctx context.Context, m *server.MCPServer, method mcp.MCPMethod) error {
 	library, err := s.Service.Library(ctx, &api.Nothing{})
 	if err != nil {
 		return err
 	}
-	m.SetTools(s.tools(library)...)
+	switch method {
+	case mcp.MethodResourcesList:
+		return s.offerResources(ctx, m, library)
+	case mcp.MethodPromptsList, mcp.MethodPromptsGet:
+		m.SetPrompts(prompts(library.Skills)...)
+	default:
+		m.SetTools(s.tools(library)...)
+	}
+	return nil
+}
 
-	var prompts []server.ServerPrompt
-	for _, skill := range library.Skills {
+func prompts(skills []api.Skill) (prompts []server.ServerPrompt) {
+	for _, skill := range skills {
 		prompts = append(prompts, server.ServerPrompt{
 			Prompt: mcp.NewPrompt(skill.Name, mcp.WithPromptDescription(skill.Description)),
 			Handler: func(context.Context, mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
@@ -78,10 +89,10 @@ func (s *Server) offer(ctx context.Context, m *server.MCPServer, withRuns bool) 
 			},
 		})
 	}
-	if m.SetPrompts(prompts...); !withRuns {
-		return nil
-	}
+	return prompts
+}
 
+func (s *Server) offerResources(ctx context.Context, m *server.MCPServer, library *api.Library) error {
 	var resources []server.ServerResource
 	add := func(uri, name, description, kind string) {
 		resource := mcp.NewResource(uri, name, mcp.WithResourceDescription(description), mcp.WithMIMEType(kind))
@@ -124,12 +135,17 @@ func (s *Server) read(ctx context.Context, req mcp.ReadResourceRequest) ([]mcp.R
 // origins, which also stops one that has rebound its name to this address; the
 // Host header is left alone, for the sake of proxies.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if origin := r.Header.Get("Origin"); origin != "" && !strings.HasPrefix(s.URL+"/", origin+"/") {
+	if origin := r.Header.Get("Origin"); origin != "" && !s.servedAt(origin) {
 		httpapi.WriteJSON(w, http.StatusForbidden, &api.Error{Status: http.StatusForbidden, Message: "requests from that origin are refused"})
 		return
 	}
 	server.NewStreamableHTTPServer(s.build(), server.WithStateLess(true), server.WithDisableStreaming(true),
 		server.WithStreamableHTTPLogger(s.Log), server.WithDisableLocalhostProtection(true)).ServeHTTP(w, r)
+}
+
+func (s *Server) servedAt(origin string) bool {
+	own, err := url.Parse(s.URL)
+	return err == nil && strings.EqualFold(origin, own.Scheme+"://"+own.Host)
 }
 
 // ServeStdio serves the caller of the context until the input ends.

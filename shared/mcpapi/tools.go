@@ -1,6 +1,7 @@
 package mcpapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -110,25 +111,26 @@ func (s *Server) tools(library *api.Library) []server.ServerTool {
 		schema, profile := withProfile(schema, profiles)
 		tools = append(tools, tool(portable(name, taken), description, schema, effect, func(ctx context.Context, in api.Object) (any, error) {
 			start := start
-			if chosen, given := in[profile]; given {
+			if chosen := in[profile]; chosen != nil {
 				start.Profile = fmt.Sprint(chosen)
-				delete(in, profile)
 			}
+			delete(in, profile)
 			start.Inputs = in
 			return s.start(ctx, "", start)
 		}))
 	}
 	for _, pb := range library.Playbooks {
-		description := pb.Description
+		description := cmp.Or(pb.Description, "Run the playbook "+pb.Name)
 		if pb.Status != "active" {
 			description += " (" + pb.Status + ")"
 		}
 		add("playbook_"+pb.Name, description, pb.Inputs.Schema(), nil, catalog.Write, api.Start{Playbook: pb.Name})
 	}
 	for _, t := range library.Tools {
-		add("tool_"+t.Name, t.Description, t.InputSchema, t.Profiles, catalog.Effect(t.Effect), api.Start{Tool: t.Name})
+		add("tool_"+t.Name, cmp.Or(t.Description, "Call "+t.Name), t.InputSchema, t.Profiles, catalog.Effect(t.Effect), api.Start{Tool: t.Name})
 	}
-	return tools
+	// mcp-go panics at a schema that misuses x-mcp-header, which would take every other tool with it.
+	return slices.DeleteFunc(tools, func(t server.ServerTool) bool { return mcp.ValidateParamHeaderAnnotations(&t.Tool) != nil })
 }
 
 var unportable = regexp.MustCompile(`[^A-Za-z0-9_-]`)
