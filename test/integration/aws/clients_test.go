@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"writ/shared/api"
+	"writ/shared/auth"
 	"writ/shared/catalog"
 	"writ/shared/memory"
 	"writ/shared/run"
 	"writ/shared/tools"
-	"writ/test/scenario"
 )
 
 func (s *suite) request(t *testing.T, method, path, token, body string) string {
@@ -38,7 +38,8 @@ func (s *suite) clients(t *testing.T) {
 		"restart-cache", "description: Restart the cache\nsteps: [{id: restart, call: fleet.put, with: {v: restarted}}]")
 	req := &api.TokenRequest{}
 	req.Body.Name, req.Body.Client = "assistant", true
-	token := must(s.Service.CreateToken((&scenario.Play{T: t}).Ops(), req)).Token
+	person := auth.With(t.Context(), auth.Principal{Identity: "oidc:admin@example.com", Person: "admin@example.com"})
+	token := must(s.Service.CreateToken(person, req)).Token
 
 	command(t, ".tools/openai/bin/python", "test/integration/openai/client.py", s.url, token, "list the hosts", "restart the cache")
 	assert.Equal(t, []int{1, 0}, []int{count(s.fleet.Log(), "get:listed"), count(s.fleet.Log(), "put:restarted")})
