@@ -41,6 +41,7 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-2:
           list-mode: lax
@@ -65,6 +66,7 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-3:
           list-mode: lax
@@ -88,6 +90,7 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-4:
           list-mode: lax
@@ -106,6 +109,7 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-5:
           list-mode: lax
@@ -122,6 +126,7 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-6:
           list-mode: lax
@@ -137,6 +142,7 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-7:
           list-mode: lax
@@ -149,6 +155,7 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-8:
           list-mode: lax
@@ -159,10 +166,12 @@ linters:
             - {pkg: writ/shared/httpapi$}
             - {pkg: writ/shared/terminal$}
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}
         layer-9:
           list-mode: lax
           files: ["**/shared/service/*.go", "**/shared/client/*.go", "**/shared/httpapi/*.go", "**/shared/terminal/*.go", "!$test"]
           deny:
             - {pkg: writ/shared/local$}
+            - {pkg: writ/shared/front$}
             - {pkg: writ/shared/cloud$}

@@ -16,6 +16,7 @@ import (
 	"writ/shared/memory"
 	"writ/shared/model"
 	"writ/shared/model/providers"
+	"writ/shared/notify/aws"
 	"writ/shared/secret"
 	"writ/shared/terminal"
 	"writ/shared/tools"
@@ -116,6 +117,7 @@ func (a *app) open(o local.Options) (*local.Deployment, error) {
 	pool := a.tools(root)
 	o.Workspace, o.State = root, cmp.Or(os.Getenv("WRIT_STATE_DIR"), filepath.Join(root, ".writ"))
 	o.Tools, o.Probe, o.Secrets, o.Models, o.Log = pool, pool.Probe, a.secrets, a.models, a.log
+	o.Publish = aws.Send
 	a.deployment, err = local.Open(o)
 	return a.deployment, err
 }

@@ -116,6 +116,8 @@ func (e *envChecker) server(u use, user string) {
 	case err != nil && e.remote:
 		e.faults.Warnf(e.env.Pos, "%s has no default profile, and %s uses %s, which needs one of %s; set profile here, or each run must name one",
 			e.env.Name, user, u.server, strings.Join(sortedKeys(profiles), ", "))
+	case e.remote && endpoint.Builtin == "memory" && s.AWS != nil:
+		e.faults.Errorf(pos, "%s keeps its facts in the journal's store, which a server's own function cannot reach; remove its aws block", u.server)
 	case e.remote && laptopOnly(endpoint) != "":
 		e.faults.Errorf(pos, "%s cannot run in %s, because %s, and %s uses it; point it elsewhere under servers in %s",
 			u.server, e.env.Name, laptopOnly(endpoint), user, e.env.Pos.File)

@@ -83,6 +83,8 @@ func (o *Outbox) send(ctx context.Context, to catalog.Notify, n run.Notice) erro
 		return o.post(ctx, *to.Slack, nil, n, slackMessage(n))
 	case to.Webhook != nil:
 		return o.post(ctx, *to.Webhook, to.SigningKey, n, n)
+	case o.AWS == nil:
+		return errors.New("this process cannot reach SNS or EventBridge")
 	}
 	return o.AWS(ctx, to, n)
 }
