@@ -89,7 +89,9 @@ func TestConsole(t *testing.T) {
 	f := front.New(d.Service, front.Options{URL: base, Issuer: issuer(t), SignIn: api.SignIn{Env: "local"}, Secrets: secrets})
 	mux.Handle("/stage/", http.StripPrefix("/stage", f))
 	mux.HandleFunc("/release/{name}", func(_ http.ResponseWriter, r *http.Request) { target.Release(r.PathValue("name")) })
-	mux.HandleFunc("/calls", func(w http.ResponseWriter, _ *http.Request) { assert.NoError(t, json.NewEncoder(w).Encode(target.Log())) })
+	mux.HandleFunc("/calls", func(w http.ResponseWriter, _ *http.Request) {
+		assert.NoError(t, json.NewEncoder(w).Encode(target.Log()))
+	})
 	t.Cleanup(func() { target.Release("end") })
 
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
