@@ -36,6 +36,7 @@ func (d *deployment) addAPI() gateway.RestApi {
 		},
 	})
 	api.Node().TryRemoveChild(new("Endpoint"))
+	d.config.Domain = d.env.URL
 	// Naming the stage, not referring to it, lets the router and the sign-in client know the URL without a cycle.
 	d.config.URL = fmt.Sprintf("https://%s.execute-api.%s.%s/%s", *api.RestApiId(), d.config.Region, *d.stack.UrlSuffix(), stage)
 	return api
@@ -73,6 +74,10 @@ func (d *deployment) addSignIn() {
 		c.Issuer, c.ClientID, c.GroupsClaim = s.Issuer, s.ClientID, s.GroupsClaim
 		return
 	}
+	mfa := cognito.Mfa_OPTIONAL
+	if d.mfa {
+		mfa = cognito.Mfa_REQUIRED
+	}
 	pool := cognito.NewUserPool(d.stack, new("People"), &cognito.UserPoolProps{
 		UserPoolName: new(c.Name()), RemovalPolicy: retain, SelfSignUpEnabled: new(false),
 		SignInAliases: &cognito.SignInAliases{Email: new(true)}, SignInCaseSensitive: new(false),
@@ -81,14 +86,14 @@ func (d *deployment) addSignIn() {
 		PasswordPolicy: &cognito.PasswordPolicy{
 			MinLength: new(12.0), RequireLowercase: new(true), RequireUppercase: new(true), RequireDigits: new(true), RequireSymbols: new(true),
 		},
-		Mfa: cognito.Mfa_OPTIONAL, MfaSecondFactor: &cognito.MfaSecondFactor{Otp: new(true), Sms: new(false)},
+		Mfa: mfa, MfaSecondFactor: &cognito.MfaSecondFactor{Otp: new(true), Sms: new(false)},
 		AccountRecovery: cognito.AccountRecovery_EMAIL_ONLY,
 		UserInvitation: &cognito.UserInvitationConfig{
 			EmailSubject: new("You are invited to Writ (" + c.Env + ")"),
 			EmailBody:    new("Run: writ login --env " + c.Env + " --url " + c.URL + "<br>Sign in as {username} with the temporary password {####}"),
 		},
 	})
-	excuse(pool, "COG2", "TOTP is offered but not required; an environment that must enforce it names its own issuer under sign_in.")
+	excuse(pool, "COG2", "TOTP is required with -c mfa=required. It is not by default, because a first sign-in then needs a browser.")
 	for _, rule := range []string{"COG3", "COG8"} {
 		excuse(pool, rule, "Threat protection needs the Plus plan, which is priced per user; nobody can sign up to this pool.")
 	}

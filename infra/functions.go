@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
@@ -111,8 +112,8 @@ func (d *deployment) addSetup() error {
 	}
 	properties := map[string]any{"Bucket": asset.S3BucketName(), "Key": asset.S3ObjectKey()}
 	if d.publish {
-		// A value that is new each time makes CloudFormation call the function even if the workspace is unchanged.
-		properties["Publish"] = filepath.Base(d.code)
+		// The time is new at each deploy, so CloudFormation calls the function even if the workspace is unchanged.
+		properties["Publish"] = time.Now().UTC().Format(time.RFC3339Nano)
 	}
 	resource := awscdk.NewCustomResource(d.stack, new("FirstCatalog"), &awscdk.CustomResourceProps{
 		ServiceToken: f.FunctionArn(), Properties: &properties,

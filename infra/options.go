@@ -25,6 +25,7 @@ type options struct {
 	streaming    bool
 	publish      bool
 	compliance   bool
+	mfa          bool
 	rate         int
 	handOver     int
 	// github is the repository, as OWNER/NAME, whose main branch may publish.
@@ -73,11 +74,12 @@ func readOptions(context func(name string) any) (o options, err error) {
 		streaming:    s.oneOf("streaming", "true", "false") == "true",
 		publish:      s.oneOf("publish", "false", "true") == "true",
 		compliance:   s.oneOf("anchors", "governance", "compliance") == "compliance",
+		mfa:          s.oneOf("mfa", "optional", "required") == "required",
 		rate:         s.number("rate", 100, 1, 10_000),
 		handOver:     s.number("handOver", 20_000, 100, 20_000),
 	}
 	if o.github = s.text("github"); o.github != "" && !repository.MatchString(o.github) {
-		s.faults = append(s.faults, errors.New("-c github is a repository, as OWNER/NAME"))
+		s.faults = append(s.faults, errors.New("-c github is a repository, as its tokens name it: OWNER/NAME or OWNER@ID/NAME@ID"))
 	}
 	name := s.text("env")
 	if name == "" {

@@ -140,7 +140,7 @@ func (r role) reconciles() {
 	}
 }
 
-// serves keeps a server's function from the journal and from others' secrets, however wide its own policies are.
+// serves keeps a server's function from the journal and from Writ itself, as far as denials can.
 func (r role) serves(server string) {
 	d := r.d
 	r.allow("s3:GetObject", r.objects(stack.Catalogs+"*"))
@@ -151,15 +151,19 @@ func (r role) serves(server string) {
 	r.deny("dynamodb:*", *d.journal.TableArn(), *d.data.TableArn())
 	r.deny("kms:*", *d.key.KeyArn())
 	r.deny("s3:*", r.objects(stack.Values+"*"), r.objects(stack.Current), *d.anchors.BucketArn(), *d.anchors.ArnForObjects(new("*")))
-	r.deny("secretsmanager:*", r.journalKey(), r.secrets("", "*"))
-	// The router believes whoever invokes it about who signed a request.
-	for _, name := range []string{stack.Router, stack.Planner, stack.Executor, stack.Reconciler, stack.Triggers, stack.Setup} {
-		function := d.config.FunctionARN(d.config.FunctionName(name))
-		r.deny("lambda:Invoke* lambda:Update*", function, function+":*")
+	r.deny("s3:Put* s3:Delete*", *d.bucket.BucketArn(), r.objects(stack.Catalogs+"*"))
+	r.deny("secretsmanager:*", d.config.ARN("secretsmanager", "secret", "writ-journal/*"), r.secrets("", "*"))
+	r.deny("states:*", r.machines("stateMachine"), r.machines("execution"))
+	// A router believes whoever invokes it about who signed a request, and a server's
+	// function makes any call that it is given. That goes for every environment's.
+	r.deny("lambda:*", d.config.FunctionARN("writ-*"))
+	if d.config.UserPool != "" {
+		r.deny("cognito-idp:*", d.config.ARN("cognito-idp", "userpool/"+d.config.UserPool))
 	}
 	for _, other := range slices.Sorted(maps.Keys(d.needs.Servers)) {
 		if other != server {
 			r.deny("secretsmanager:*", r.secrets(other, "*"))
+			r.deny("s3:*", r.objects(stack.Transfers+other+"/*"))
 		}
 	}
 }

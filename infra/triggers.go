@@ -53,7 +53,8 @@ func (d *deployment) addPublisher(repository, api string) {
 			"StringEquals": map[string]string{githubIssuer + ":aud": "sts.amazonaws.com", githubIssuer + ":sub": "repo:" + repository + ":ref:refs/heads/main"},
 		}),
 	})}
-	r.allow("execute-api:Invoke", c.ARN("execute-api", api+"/"+stage+"/POST"+stack.IAMPrefix+"/v1/catalogs"))
+	// `writ login` asks who it is before anything is published.
+	r.allow("execute-api:Invoke", c.ARN("execute-api", api+"/"+stage+"/POST"+stack.IAMPrefix+"/v1/catalogs"), c.ARN("execute-api", api+"/"+stage+"/GET"+stack.IAMPrefix+"/v1/me"))
 	r.allow("cloudformation:DescribeStacks", *d.stack.StackId())
 	d.output("PublishRole", *r.RoleArn())
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -36,6 +37,6 @@ func handler(d *cloud.Deployment) http.Handler {
 		}
 	}
 	return front.New(d.Service, front.Options{
-		URL: d.URL, Issuer: issuer, SignIn: signIn, Vouch: gateway.Authenticate, Secrets: d.Secrets, Patience: 20 * time.Second,
+		URL: cmp.Or(d.Domain, d.URL), Issuer: issuer, SignIn: signIn, Vouch: gateway.Authenticate, Secrets: d.Secrets, Patience: 20 * time.Second,
 	})
 }

@@ -19,6 +19,8 @@ type Principal struct {
 	Claimed []string `json:"claimed,omitempty"`
 	// Groups adds those that the environment gives the person.
 	Groups []string `json:"groups,omitempty"`
+	// For is the identity that a client's token was made by, and acts for.
+	For string `json:"for,omitempty"`
 	// Owner is set for whoever runs the CLI on a local state directory.
 	Owner bool `json:"owner,omitempty"`
 	// Client is set for a chat or MCP client, which may ask but never decide.

@@ -11,7 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"writ/shared/catalog"
@@ -102,11 +103,19 @@ func (s *servers) Call(ctx context.Context, req tools.Request) (any, error) {
 	if !apart(req) {
 		return s.Pool.Call(ctx, req)
 	}
-	value, failure := s.send(ctx, "call", req, func(o *lambda.Options) { o.Retryer = aws.NopRetryer{} })
+	value, failure := s.send(ctx, "call", req, onlyIfThrottled)
 	if failure != nil {
 		return nil, failure
 	}
 	return value, nil
+}
+
+// onlyIfThrottled repeats an invocation only when Lambda has said that it did not make it.
+func onlyIfThrottled(o *lambda.Options) {
+	o.Retryer = retry.NewStandard(func(so *retry.StandardOptions) {
+		so.MaxAttempts, so.MaxBackoff, so.RateLimiter = 4, 2*time.Second, ratelimit.None
+		so.Retryables = []retry.IsErrorRetryable{retry.RetryableErrorCode{Codes: map[string]struct{}{"TooManyRequestsException": {}}}}
+	})
 }
 
 func (s *servers) send(ctx context.Context, op string, req tools.Request, options ...func(*lambda.Options)) (any, *tools.Error) {

@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -22,14 +23,15 @@ const (
 
 // Identify maps a caller to a person and groups of the environment.
 func Identify(env *catalog.Environment, p auth.Principal) auth.Principal {
+	identity := cmp.Or(p.For, p.Identity)
 	for _, name := range slices.Sorted(maps.Keys(env.People)) {
-		if slices.ContainsFunc(env.People[name].Identities, func(pattern string) bool { return wildcard(pattern, p.Identity) }) {
+		if slices.ContainsFunc(env.People[name].Identities, func(pattern string) bool { return wildcard(pattern, identity) }) {
 			p.Person = name
 			break
 		}
 	}
 	p.Groups = slices.Concat(p.Claimed, env.People[p.Person].Groups)
-	if slices.ContainsFunc(env.Admins, func(email string) bool { return strings.EqualFold("oidc:"+email, p.Identity) }) {
+	if slices.ContainsFunc(env.Admins, func(email string) bool { return strings.EqualFold("oidc:"+email, identity) }) {
 		p.Groups = append(p.Groups, Admins)
 	}
 	slices.Sort(p.Groups)

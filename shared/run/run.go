@@ -46,6 +46,12 @@ func Refuse(kind error, format string, args ...any) error {
 	return refusal{kind, fmt.Errorf(format, args...)}
 }
 
+// IsRefusal reports whether err itself, not merely something that it wraps, was made by Refuse.
+func IsRefusal(err error) bool {
+	_, ok := err.(refusal)
+	return ok
+}
+
 // Engine walks state machines.
 type Engine interface {
 	// Start begins to walk the run's machine in an epoch, unless that has begun.

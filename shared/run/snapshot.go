@@ -146,7 +146,10 @@ func (s *Snapshot) Data(e *Entry) Data {
 		return Data{}
 	}
 	d, err := e.Data()
-	s.Fail(err)
+	if s.Fail(err); err != nil {
+		// DynamoDB can show an entry a moment before its value, so the next try reads afresh.
+		s.forget(s.ID)
+	}
 	return d
 }
 

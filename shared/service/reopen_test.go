@@ -115,3 +115,18 @@ func TestVerifyMindsValuesAndTheListOfRuns(t *testing.T) {
 	assert.Contains(t, string(api.JSON(verified)), "removed before it had expired")
 	assert.Contains(t, string(api.JSON(verified)), "list of runs was edited")
 }
+
+func TestAClientLosesWhatItsPersonLoses(t *testing.T) {
+	f := open(t, "prod", map[string]string{"registry/environments/prod.yaml": "admins: [root@example.com]"})
+	req := &api.TokenRequest{}
+	req.Body.Name, req.Body.Client = "assistant", true
+	token, err := f.Service.CreateToken(as(callers["admin"]), req)
+	require.NoError(t, err)
+	assistant, err := f.Service.Credentials().Verify(t.Context(), token.Token)
+	require.NoError(t, err)
+	_, err = f.Service.Runs(as(assistant), &api.RunsRequest{})
+	require.NoError(t, err)
+	f.edit("registry/environments/prod.yaml", "admins: [other@example.com]")
+	_, err = f.Service.Runs(as(assistant), &api.RunsRequest{})
+	assert.ErrorIs(t, err, run.ErrForbidden)
+}

@@ -48,10 +48,7 @@ func (s *Service) CreateToken(ctx context.Context, req *api.TokenRequest) (*api.
 	}
 	t := auth.Token{Name: body.Name, Creator: c.Name(), Created: now, Principal: auth.Principal{Identity: "token:" + body.Name, Person: body.Name, Claimed: body.Groups}}
 	if body.Client {
-		t.Principal = auth.Principal{Identity: "client:" + c.Person + "/" + body.Name, Person: c.Person, Claimed: slices.Concat(c.Claimed, body.Groups), Client: true}
-		if slices.Contains(c.Groups, policy.Admins) {
-			t.Principal.Claimed = append(t.Principal.Claimed, policy.Admins)
-		}
+		t.Principal = auth.Principal{Identity: "client:" + c.Person + "/" + body.Name, Person: c.Person, Claimed: slices.Concat(c.Claimed, body.Groups), For: c.Identity, Client: true}
 	}
 	if !c.Owner && (life == 0 || life > delegatedLife) {
 		life = delegatedLife

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-lambda-go/cfn"
 	cognito "github.com/aws/aws-sdk-go-v2/service/cognitoidentityprovider"
@@ -18,7 +19,8 @@ import (
 )
 
 // Handler takes the properties Bucket and Key, which locate an encoded catalog,
-// and Publish, which when not empty has it replace a catalog that is there.
+// and Publish, a time: a catalog that was published before it is replaced. A rollback
+// of the stack repeats old properties, and must not bring an old catalog back.
 // Deleting the resource leaves everything as it is.
 func Handler(f *cloud.Function) cfn.CustomResourceFunction {
 	return func(ctx context.Context, e cfn.Event) (string, map[string]any, error) {
@@ -28,11 +30,12 @@ func Handler(f *cloud.Function) cfn.CustomResourceFunction {
 		// A first repair syncs the triggers, and lets `writ doctor` find the reconciler alive.
 		defer f.Hasten(ctx, stack.Reconciler, "repair")
 		property := func(name string) string { text, _ := e.ResourceProperties[name].(string); return text }
-		return f.Name(), nil, apply(ctx, f, storage.NewBucket(f.AWS, property("Bucket")), property("Key"), property("Publish") != "")
+		asked, _ := time.Parse(time.RFC3339Nano, property("Publish"))
+		return f.Name(), nil, apply(ctx, f, storage.NewBucket(f.AWS, property("Bucket")), property("Key"), asked)
 	}
 }
 
-func apply(ctx context.Context, f *cloud.Function, assets storage.Bucket, key string, replace bool) error {
+func apply(ctx context.Context, f *cloud.Function, assets storage.Bucket, key string, asked time.Time) error {
 	content, err := assets.Get(ctx, key)
 	if err != nil {
 		return err
@@ -46,7 +49,7 @@ func apply(ctx context.Context, f *cloud.Function, assets storage.Bucket, key st
 		return err
 	}
 	history, err := f.Catalogs.History(ctx)
-	if err == nil && (len(history) == 0 || replace && history[0].Digest != c.Digest) {
+	if err == nil && (len(history) == 0 || history[0].At.Before(asked) && history[0].Digest != c.Digest) {
 		c.Publisher = "cdk deploy"
 		err = f.Catalogs.Publish(ctx, c, c.Publisher)
 	}

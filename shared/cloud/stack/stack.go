@@ -52,6 +52,8 @@ const (
 type Config struct {
 	Env string `json:"env"`
 	URL string `json:"url"`
+	// Domain is the environment's own url, if it has one.
+	Domain string `json:"domain,omitempty"`
 	// Partition, Region and Account are where the deployment is.
 	Partition string `json:"partition"`
 	Region    string `json:"region"`

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
@@ -14,6 +15,7 @@ import (
 
 	"writ/shared/api"
 	"writ/shared/cloud"
+	"writ/shared/run"
 )
 
 // event is a job, a schedule's firing, or else an event from EventBridge.
@@ -40,10 +42,18 @@ func Handler(d *cloud.Deployment) func(context.Context, json.RawMessage) error {
 		default:
 			_, err = d.Service.FireEvent(ctx, text)
 		}
-		if err != nil && api.ErrorOf(err).Unwrap() != nil {
+		if err != nil && refused(err) {
 			d.Log.WarnContext(ctx, "an occurrence was refused", "error", err)
 			return nil
 		}
 		return err
 	}
+}
+
+// refused reports whether every trigger that an event failed to fire turned it down for good.
+func refused(err error) bool {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && !run.IsRefusal(err) {
+		return !slices.ContainsFunc(joined.Unwrap(), func(part error) bool { return !refused(part) })
+	}
+	return api.ErrorOf(err).Unwrap() != nil
 }
