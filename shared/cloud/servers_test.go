@@ -44,6 +44,10 @@ func TestAFailedInvokeIsMadeOnceAndSaysWhetherItCanHaveRun(t *testing.T) {
 		})
 		_, err := (&servers{f: NewFunction(stack.Config{Env: "prod"}, sdk, slog.DiscardHandler)}).Call(t.Context(), req)
 		toolstest.Failed(t, err, c.want, text)
-		assert.EqualValues(t, 1, invokes.Load(), text)
+		if text == "TooManyRequests" {
+			assert.EqualValues(t, 4, invokes.Load(), "Lambda said that it made none of them")
+		} else {
+			assert.EqualValues(t, 1, invokes.Load(), text)
+		}
 	}
 }

@@ -1,0 +1,81 @@
+package executor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"writ/shared/plan"
+	"writ/shared/policy"
+	"writ/shared/run"
+)
+
+// approve waits for the people that an approve step names.
+func (v *visit) approve(p *plan.Place) verdict {
+	if v.Header.Dry {
+		return v.planned(p)
+	}
+	if !v.begun(p) {
+		if d := v.begin(p, run.Facts{}, nil); d.held() {
+			return d
+		}
+	}
+	key := run.Key(p.Path, run.KindGate, p.Epoch)
+	gate := v.Get(key)
+	if gate == nil && v.Closed(p) == nil {
+		return v.openApproval(p, key)
+	}
+	if gate == nil || v.Closed(p) != nil && v.Get(run.DecisionKey(key)) == nil {
+		return v.interrupted(p)
+	}
+	decision := v.Decision(gate)
+	if decision == nil {
+		return v.awaitGate(p, gate)
+	}
+	if decision.Status != run.Approved {
+		return v.failAs(p, run.Facts{Status: run.Rejected, Step: p.Path}, refusal(decision))
+	}
+	by := []any{}
+	votes, _ := v.Votes(gate)
+	for _, vote := range append(votes, decision) {
+		if vote.By != nil {
+			by = append(by, vote.By.Name())
+		}
+	}
+	form := v.Data(v.Get(run.FormKey(key))).Value
+	if form == nil {
+		form, _ = p.Approve.Form.Bind(nil)
+	}
+	return v.succeed(p, map[string]any{"by": by, "form": form}, run.Batch{})
+}
+
+func (v *visit) openApproval(p *plan.Place, key string) verdict {
+	need := policy.Need{Rule: "step " + p.Path, Group: p.Approve.Group, Count: p.Approve.Count}
+	users, err := v.eval(p, p.Approve.Users)
+	if err != nil {
+		return v.fail(p, err.Error())
+	}
+	need.Users = slices.Compact(slices.Sorted(slices.Values(leaves(nil, users))))
+	if need.Group == "" && p.Approve.Users == nil {
+		need.Group = policy.Approvers
+	}
+	if need.Group == "" && len(need.Users) < need.Count {
+		return v.fail(p, fmt.Sprintf("%d people have to approve, but users names %d", need.Count, len(need.Users)))
+	}
+	shown := run.Shown{Form: p.Approve.Form, Message: p.Description}
+	if p.Message != nil {
+		if shown.Message, err = v.message(p); err != nil {
+			return v.fail(p, err.Error())
+		}
+	}
+	j, _ := v.policy(plan.Site{At: p})
+	v.List("")
+	preview := v.Preview(j, true)
+	shown.Calls = preview.Calls
+	within := cmp.Or[time.Duration](p.Approve.Within, v.Settings.Limits.GateExpiry)
+	if !v.Fail(preview.Settle()) {
+		v.OpenGate(key, p, run.Gate{Needs: policy.Needs{need}, Risk: preview.Risk, Expires: v.Clock.Now().Add(within)}, shown)
+	}
+	return redo
+}
