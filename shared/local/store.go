@@ -36,11 +36,14 @@ CREATE TABLE IF NOT EXISTS catalogs (digest TEXT PRIMARY KEY, content BLOB NOT N
 PRAGMA user_version = 1;`
 
 // Store is a journal in SQLite. Several processes may share the file. In each,
-// one goroutine writes, and commits together whatever has queued up meanwhile.
+// one connection writes, and commits together whatever has queued up meanwhile.
 type Store struct {
 	db         *sql.DB
 	statements sync.Map
 	writer     *writer
+	// writing is held by whoever uses the writer.
+	writing    sync.Mutex
+	submitting atomic.Int32
 	queue      chan *job
 	stopped    chan struct{}
 	closing    sync.RWMutex
@@ -94,7 +97,14 @@ func (s *Store) submit(j *job) error {
 		s.closing.RUnlock()
 		return errors.New("the journal is closed")
 	}
-	s.queue <- j
+	// With nobody else to share a commit, handing it to another goroutine would only add a wake-up.
+	if s.submitting.Add(1) == 1 && s.writing.TryLock() {
+		s.writer.do([]*job{j})
+		s.writing.Unlock()
+	} else {
+		s.queue <- j
+	}
+	defer s.submitting.Add(-1)
 	s.closing.RUnlock()
 	return <-j.done
 }

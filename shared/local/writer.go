@@ -88,26 +88,32 @@ func (w *writer) scan(query string, args []any, into any) (found bool, err error
 func (w *writer) run() {
 	defer close(w.store.stopped)
 	for first := range w.store.queue {
+		w.store.writing.Lock()
 		jobs := []*job{first}
 		for range len(w.store.queue) {
 			jobs = append(jobs, <-w.store.queue)
 		}
-		jobs = slices.DeleteFunc(jobs, func(j *job) bool {
-			if j.alone != nil {
-				j.done <- j.alone(w)
-			}
-			return j.alone != nil
-		})
-		if len(jobs) == 0 {
-			continue
+		w.do(jobs)
+		w.store.writing.Unlock()
+	}
+}
+
+func (w *writer) do(jobs []*job) {
+	jobs = slices.DeleteFunc(jobs, func(j *job) bool {
+		if j.alone != nil {
+			j.done <- j.alone(w)
 		}
-		err := w.commit(jobs)
-		for _, j := range jobs {
-			if err != nil {
-				j.err = err
-			}
-			j.done <- j.err
+		return j.alone != nil
+	})
+	if len(jobs) == 0 {
+		return
+	}
+	err := w.commit(jobs)
+	for _, j := range jobs {
+		if err != nil {
+			j.err = err
 		}
+		j.done <- j.err
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"writ/shared/api"
 	"writ/shared/journal"
+	"writ/shared/plan"
 	"writ/shared/run"
 )
 
@@ -129,4 +130,23 @@ func TestAClientLosesWhatItsPersonLoses(t *testing.T) {
 	f.edit("registry/environments/prod.yaml", "admins: [other@example.com]")
 	_, err = f.Service.Runs(as(assistant), &api.RunsRequest{})
 	assert.ErrorIs(t, err, run.ErrForbidden)
+}
+
+func TestARepeatedStepStartsOneChild(t *testing.T) {
+	f := open(t, "local", map[string]string{
+		"playbooks/parent.yaml": `steps: [{id: a, playbook: child, detach: true}]`,
+		"playbooks/child.yaml":  `steps: [{id: a, call: s.put, with: {v: a}}]`,
+	})
+	task := plan.Task{Op: plan.OpStep, Node: 1, At: plan.At{Run: f.start(owner, api.Start{Playbook: "parent"}).ID}}
+	_, err := f.Executor.Handle(t.Context(), task)
+	require.NoError(t, err)
+	require.NoError(t, f.Service.StartChild(t.Context(), task))
+	f.settle()
+	assert.Equal(t, []string{"put:a"}, f.target.Log())
+}
+
+func TestAListPastTheLimitIsRefusedBeforeAnyCall(t *testing.T) {
+	f := open(t, "local", map[string]string{"playbooks/p.yaml": `steps: [{id: a, foreach: "${{ lists.range(100001) }}", steps: [{id: x, call: s.put}]}]`})
+	assert.Contains(t, f.start(owner, api.Start{Playbook: "p"}).Error, "100001 items, and the limit is 100000")
+	assert.Empty(t, f.target.Log())
 }

@@ -63,7 +63,15 @@ outputs: {child: "${{ steps.mend }}"}`,
 		p.Ended(run.Cancelled)
 		p.ID = child
 		p.Ended(run.Cancelled)
+
+		// A parent does not go on after its child has been cancelled.
+		p.Start(api.Start{})
+		parent := p.ID
+		p.ID = p.Waiting(run.WaitGate).Gate.Run
+		p.Cancel(false)
+		p.ID = parent
+		assert.Contains(p.T, p.Ended(run.Failed).Error, "ended as cancelled")
 		p.ID = first
 	},
-	Outputs: `{"child": {"did": "mended"}}`, Calls: "get:web-1 put:mended get:web-1",
+	Outputs: `{"child": {"did": "mended"}}`, Calls: "get:web-1 put:mended get:web-1 get:web-1",
 }}
