@@ -8,9 +8,9 @@ type Waiting struct {
 	Passes int    `query:"passes" minimum:"0" doc:"List the steps of only this many passes of each loop, besides those under way or amiss"`
 }
 
-// RunRef names a run.
+// RunRef names a run. What becomes part of a key is bounded, since DynamoDB fails on a long one.
 type RunRef struct {
-	ID string `path:"id" doc:"The run's id, or the start of a recent run's"`
+	ID string `path:"id" maxLength:"64" doc:"The run's id, or the start of a recent run's"`
 }
 
 // StartRequest starts a run.
@@ -50,7 +50,7 @@ type RunsRequest struct {
 	Requester string `query:"requester"`
 	Person    bool   `query:"person" doc:"With status=waiting: only runs that need a person"`
 	Limit     int    `query:"limit" minimum:"0" maximum:"1000" doc:"50 by default"`
-	After     string `query:"after" doc:"The next of the page before"`
+	After     string `query:"after" maxLength:"64" doc:"The next of the page before"`
 }
 
 // RunRequest shows a run.
@@ -62,7 +62,7 @@ type RunRequest struct {
 // StepRequest shows a step.
 type StepRequest struct {
 	RunRef
-	Path string `query:"path" required:"true"`
+	Path string `query:"path" required:"true" minLength:"1" maxLength:"900"`
 }
 
 // DecideRequest answers a gate.
@@ -117,7 +117,7 @@ type ReopenRequest struct {
 
 // VerifyRequest checks one run or, a page at a time, all of them.
 type VerifyRequest struct {
-	Run   string `query:"run"`
+	Run   string `query:"run" maxLength:"64"`
 	After string `query:"after"`
 }
 
@@ -129,7 +129,7 @@ type UsageRequest struct {
 
 // SearchRequest searches what the caller may run.
 type SearchRequest struct {
-	Text  string `query:"q" required:"true" maxLength:"20000"`
+	Text  string `query:"q" required:"true" minLength:"1" maxLength:"20000"`
 	Limit int    `query:"limit" minimum:"0" maximum:"100"`
 }
 

@@ -63,8 +63,22 @@ func (s *Server) routes(service api.Service) http.Handler {
 	route(r, "RevokeToken", service.RevokeToken)
 	route(r, "Me", service.Me)
 	route(r, "Status", service.Status)
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, pattern := mux.Handler(r); pattern == "" {
+			w = &unrouted{ResponseWriter: w}
+		}
+		mux.ServeHTTP(w, r)
+	})
 }
+
+// unrouted gives the mux's own 404 and 405 the shape of every other error.
+type unrouted struct{ http.ResponseWriter }
+
+func (u *unrouted) WriteHeader(status int) {
+	WriteJSON(u.ResponseWriter, status, &api.Error{Status: status, Message: "there is no such route; GET /openapi.json lists them"})
+}
+
+func (u *unrouted) Write(text []byte) (int, error) { return len(text), nil }
 
 // schemaName leads with the package, since several have a Usage or a Need.
 func schemaName(t reflect.Type, hint string) string {
@@ -83,11 +97,27 @@ type registrar struct {
 	api huma.API
 }
 
+// statuses lists the ways in which a route can fail. Any may find a catalog or a run tampered with, or newer.
+func statuses(name string) []int {
+	list := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusConflict}
+	at := api.Routes[name]
+	if strings.Contains(at.Path, "{") || name == "Start" || name == "Verify" || name == "Publish" {
+		list = append(list, http.StatusNotFound)
+	}
+	if at.Method == http.MethodPost {
+		list = append(list, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
+	}
+	if name == "Start" {
+		list = append(list, http.StatusTooManyRequests, http.StatusBadGateway)
+	}
+	return list
+}
+
 type reply[T any] struct{ Body *T }
 
 func route[In, Out any](r registrar, name string, method func(context.Context, *In) (*Out, error)) {
 	at := api.Routes[name]
-	operation := huma.Operation{OperationID: name, Method: at.Method, Path: at.Path, Summary: at.Summary, MaxBodyBytes: MaxBody}
+	operation := huma.Operation{OperationID: name, Method: at.Method, Path: at.Path, Summary: at.Summary, MaxBodyBytes: MaxBody, Errors: statuses(name)}
 	huma.Register(r.api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
 		out, err := method(ctx, in)
 		if err == nil {

@@ -1,0 +1,108 @@
+//go:build integration && unix
+
+// Package openapi has Schemathesis hold `writ serve` to its own OpenAPI document.
+package openapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"writ/shared/api"
+	"writ/shared/local/localtest"
+	"writ/test/scenario"
+)
+
+var (
+	examples = flag.String("examples", "10", "how many random requests to make of each operation")
+	seed     = flag.String("seed", "1", "the seed of those requests")
+)
+
+// stops is a playbook whose run comes to rest in the state that its input names.
+const stops = `
+inputs: {at: {enum: [done, gate, event, unknown, failure]}, name: {type: string, default: x}}
+on_failure: stop
+steps:
+  - id: each
+    foreach: [1, 2]
+    steps: [{id: write, call: fleet.put, with: {v: "${{ item }}"}, undo: {call: fleet.put, with: {v: undone}}}]
+  - {id: gate, if: inputs.at == 'gate', approve: {group: approvers}, message: Go on}
+  - {id: event, if: inputs.at == 'event', wait: {event: go}}
+  - {id: unknown, if: inputs.at == 'unknown', call: fleet.put, with: {v: lost, lose: 1000000}}
+  - {id: failure, check: inputs.at != 'failure'}
+outputs: {name: "${{ inputs.name }}"}`
+
+// refused lists the operations that `writ serve` never grants a token.
+var refused = map[string]string{"CreateToken": "403", "Publish": "409", "Catalogs": "409"}
+
+func output(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	var complaint strings.Builder
+	cmd := exec.Command(program, args...)
+	cmd.Stderr = &complaint
+	out, err := cmd.Output()
+	require.NoError(t, err, complaint.String())
+	return strings.TrimSpace(string(out))
+}
+
+func TestTheServerKeepsToItsDocument(t *testing.T) {
+	here, err := os.Getwd()
+	require.NoError(t, err)
+	schemathesis := filepath.Join(here, "../../../.tools/schemathesis/bin/schemathesis")
+	require.FileExists(t, schemathesis, "run scripts/tools/schemathesis.sh")
+	dir, writ := t.TempDir(), filepath.Join(t.TempDir(), "writ")
+	t.Setenv("WRIT_ENV", "local")
+	t.Setenv("WRIT_STATE_DIR", t.TempDir())
+	t.Setenv("NO_PROXY", "127.0.0.1")
+	output(t, "go", "build", "-o", writ, "writ/cmd/writ")
+	output(t, writ, "init", dir)
+	files := scenario.NewTarget(t).Files("fleet")
+	files["playbooks/stops.yaml"] = []byte(stops)
+	localtest.Write(t, dir, files)
+	token := output(t, writ, "-C", dir, "token", "create", "tester", "--group", "admins", "--group", "approvers")
+	requester := output(t, writ, "-C", dir, "token", "create", "requester", "--group", "admins")
+	output(t, writ, "-C", dir, "token", "create", "spare")
+
+	var log strings.Builder
+	serve := exec.Command(writ, "-C", dir, "--json", "serve", "--addr", "127.0.0.1:0")
+	serve.Stderr = &log
+	said, err := serve.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, serve.Start())
+	t.Cleanup(func() {
+		assert.NoError(t, serve.Process.Signal(os.Interrupt))
+		assert.NoError(t, serve.Wait())
+		assert.NotContains(t, log.String(), "panic")
+	})
+	var served struct{ URL string }
+	require.NoError(t, json.NewDecoder(said).Decode(&served))
+
+	cmd := exec.CommandContext(t.Context(), schemathesis, "--no-color", "--config-file", filepath.Join(here, "schemathesis.toml"),
+		"run", served.URL+"/openapi.json", "--seed", *seed, "--max-examples", *examples)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(os.Environ(), "SCHEMATHESIS_HOOKS="+filepath.Join(here, "hooks.py"), "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1",
+		"WRIT_URL="+served.URL, "WRIT_TOKEN="+token, "REQUESTER_TOKEN="+requester)
+	report, err := cmd.CombinedOutput()
+	t.Logf("%s", report)
+	require.NoError(t, err)
+
+	answers, err := os.ReadFile(filepath.Join(cmd.Dir, "answers"))
+	require.NoError(t, err)
+	counts := map[string]int{}
+	for line := range strings.Lines(string(answers)) {
+		counts[strings.TrimSpace(line)]++
+	}
+	t.Log(counts)
+	for name := range api.Routes {
+		assert.Positive(t, counts[name+" "+cmp.Or(refused[name], "200")], "no request got to the heart of %s", name)
+	}
+	output(t, writ, "-C", dir, "audit", "verify")
+}
