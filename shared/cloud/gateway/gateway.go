@@ -91,7 +91,7 @@ func Buffered(h http.Handler) func(context.Context, events.APIGatewayProxyReques
 }
 
 // Streamed gives the handler for an API that streams. It returns as soon as the
-// status is known, and Lambda then reads the body as it is written.
+// header is complete, and Lambda then reads the body as it is written.
 func Streamed(h http.Handler, log *slog.Logger) func(context.Context, events.APIGatewayProxyRequest) (*events.APIGatewayProxyStreamingResponse, error) {
 	return func(ctx context.Context, e events.APIGatewayProxyRequest) (*events.APIGatewayProxyStreamingResponse, error) {
 		r, err := request(ctx, e, streamedWait)
@@ -105,12 +105,13 @@ func Streamed(h http.Handler, log *slog.Logger) func(context.Context, events.API
 				var failure error
 				if cause := recover(); cause != nil {
 					log.Error("a request panicked", "cause", cause, "stack", string(debug.Stack()))
-					if w.status != 0 {
+					if w.flushed {
 						failure = http.ErrAbortHandler
+					} else {
+						w.status, w.sent = http.StatusInternalServerError, http.Header{}
 					}
-					w.WriteHeader(http.StatusInternalServerError)
 				}
-				w.Flush()
+				w.finish()
 				writer.CloseWithError(failure)
 			}()
 			h.ServeHTTP(w, r)
@@ -124,6 +125,7 @@ type stream struct {
 	header, sent http.Header
 	status       int
 	body         io.Writer
+	flushed      bool
 	begun        chan struct{}
 }
 
@@ -132,14 +134,31 @@ func (s *stream) Header() http.Header { return s.header }
 func (s *stream) WriteHeader(status int) {
 	if s.status == 0 {
 		s.status, s.sent = status, s.header.Clone()
-		close(s.begun)
 	}
 }
 
 func (s *stream) Write(p []byte) (int, error) {
+	if s.WriteHeader(http.StatusOK); len(p) == 0 {
+		return 0, nil
+	}
 	s.Flush()
 	return s.body.Write(p)
 }
 
 // Flush has only the header to send, since the body is never held back.
-func (s *stream) Flush() { s.WriteHeader(http.StatusOK) }
+func (s *stream) Flush() {
+	if s.WriteHeader(http.StatusOK); !s.flushed {
+		s.flushed = true
+		close(s.begun)
+	}
+}
+
+// finish gives a reply with no body its length. Lambda has been reported to leave
+// such a stream open, and a client that expected chunks would wait for its end.
+func (s *stream) finish() {
+	s.WriteHeader(http.StatusOK)
+	if !s.flushed && s.status != http.StatusNoContent && s.status != http.StatusNotModified && s.sent.Get("Content-Length") == "" {
+		s.sent.Set("Content-Length", "0")
+	}
+	s.Flush()
+}

@@ -55,6 +55,7 @@ func TestAStreamIsReadWhileItIsWritten(t *testing.T) {
 	}), slog.Default())(t.Context(), event("/", ""))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"text/event-stream"}, reply.MultiValueHeaders["Content-Type"])
+	assert.NotContains(t, reply.MultiValueHeaders, "Content-Length")
 	first := make([]byte, 3)
 	_, err = io.ReadFull(reply.Body, first)
 	require.NoError(t, err)
@@ -62,6 +63,18 @@ func TestAStreamIsReadWhileItIsWritten(t *testing.T) {
 	rest, err := io.ReadAll(reply.Body)
 	require.NoError(t, err)
 	assert.Equal(t, "200 one two", fmt.Sprintf("%d %s %s", reply.StatusCode, first, rest))
+}
+
+func TestAStreamWithNoBodySaysSo(t *testing.T) {
+	for status, length := range map[int][]string{http.StatusAccepted: {"0"}, http.StatusNotModified: nil} {
+		reply, err := Streamed(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }), slog.Default())(t.Context(), event("/", ""))
+		require.NoError(t, err)
+		assert.Equal(t, status, reply.StatusCode)
+		assert.Equal(t, length, reply.MultiValueHeaders["Content-Length"])
+		body, err := io.ReadAll(reply.Body)
+		require.NoError(t, err)
+		assert.Empty(t, body)
+	}
 }
 
 func TestAPanicIsA500(t *testing.T) {
