@@ -67,6 +67,7 @@ func Whole(text string) bool {
 }
 
 // closer finds the }} that ends an expression, passing over its strings and maps.
+// A comment runs to the end of its line, or to a }} on it.
 func closer(text string) int {
 	depth := 0
 	for i := 0; i < len(text); i++ {
@@ -78,6 +79,12 @@ func closer(text string) int {
 				return i
 			}
 			depth = max(0, depth-1)
+		case '/':
+			if strings.HasPrefix(text[i:], "//") {
+				for i+1 < len(text) && text[i+1] != '\n' && !strings.HasPrefix(text[i+1:], "}}") {
+					i++
+				}
+			}
 		case '\'', '"':
 			quote := text[i : i+1]
 			if triple := strings.Repeat(quote, 3); strings.HasPrefix(text[i:], triple) {

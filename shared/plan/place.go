@@ -118,7 +118,7 @@ func (p *Plan) Find(path string, epoch int, branch func(*Place) int) *Place {
 	at := p.Top(epoch)
 	for part := range strings.SplitSeq(path, ".") {
 		part, index, isPass := strings.Cut(strings.TrimSuffix(part, "]"), "[")
-		id, _, _ := strings.Cut(part, "@")
+		id, _, reopened := strings.Cut(part, "@")
 		block := 0
 		if at.Kind == playbook.KindSwitch {
 			block = branch(at)
@@ -130,18 +130,21 @@ func (p *Plan) Find(path string, epoch int, branch func(*Place) int) *Place {
 		if id == "finally" {
 			n = at.Finally
 		}
-		if n == nil {
+		if n == nil || reopened && n != at.Finally {
 			return nil
 		}
 		at = at.Child(n)
 		at.Path = strings.TrimPrefix(at.Outer.Path+"."+part, ".")
 		if isPass {
 			number, err := strconv.Atoi(index)
-			if err != nil || at.Pass == nil {
+			if err != nil || number < 0 || at.Pass == nil {
 				return nil
 			}
 			at = at.PassAt(number)
 		}
+	}
+	if at.Path != path {
+		return nil
 	}
 	return at
 }

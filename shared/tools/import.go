@@ -14,7 +14,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"writ/shared/catalog"
 	"writ/shared/expr"
+	"writ/shared/secret"
 )
 
 // imported is a server as desktop clients and editors write it.
@@ -69,7 +71,7 @@ func ImportServers(mcpServersJSON []byte) (files map[string][]byte, secrets []st
 			if servers[title].Disabled {
 				continue
 			}
-			entry := &entryWriter{name: slug(title)}
+			entry := &entryWriter{name: slug(title), secrets: secrets}
 			path := "registry/servers/" + entry.name + ".yaml"
 			if entry.name == "" || files[path] != nil {
 				return nil, nil, fmt.Errorf("server %q: rename it, because %s cannot be its file", title, path)
@@ -77,31 +79,36 @@ func ImportServers(mcpServersJSON []byte) (files map[string][]byte, secrets []st
 			if err := entry.write(title, servers[title]); err != nil {
 				return nil, nil, fmt.Errorf("server %q: %w", title, err)
 			}
-			files[path], secrets = []byte(entry.String()), append(secrets, entry.secrets...)
+			files[path], secrets = []byte(entry.String()), entry.secrets
 		}
 	}
 	if len(files) == 0 {
 		return nil, nil, errors.New(`found no enabled server under "mcpServers" or "servers"`)
 	}
+	if _, faults := catalog.Parse(files); faults.Err() != nil {
+		return nil, nil, fmt.Errorf("the import would not pass `writ check`: %w", faults.Err())
+	}
 	slices.Sort(secrets)
-	return files, slices.Compact(secrets), nil
+	return files, secrets, nil
 }
 
 func slug(text string) string {
-	return strings.Trim(notInName().ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return strings.Trim(notInName().ReplaceAllString(strings.ToLower(text), "-"), "-_")
 }
 
 // entryWriter writes values as JSON, which is YAML that no reader takes for another type.
 type entryWriter struct {
 	strings.Builder
-	name    string
+	name string
+	// secrets includes those of the servers before.
 	secrets []string
 }
 
 func (w *entryWriter) line(format string, values ...any) {
 	for i, value := range values {
 		encoded, _ := expr.Encode(value)
-		values[i] = string(encoded)
+		// YAML takes this one character for a line break, where JSON does not.
+		values[i] = strings.ReplaceAll(string(encoded), "\u0085", `\u0085`)
 	}
 	fmt.Fprintf(&w.Builder, format+"\n", values...)
 }
@@ -168,8 +175,13 @@ func (w *entryWriter) settings(indent, key string, values map[string]any) {
 	}
 }
 
+// secret numbers a name that is taken, or one credential would be sent in place of another.
 func (w *entryWriter) secret(of string) string {
-	name := w.name + "-" + strings.ReplaceAll(slug(of), "_", "-")
+	want := w.name + "-" + strings.ReplaceAll(slug(of), "_", "-")
+	name := want
+	for n := 2; slices.ContainsFunc(w.secrets, func(taken string) bool { return secret.Variable(taken) == secret.Variable(name) }); n++ {
+		name = fmt.Sprint(want, "-", n)
+	}
 	w.secrets = append(w.secrets, name)
 	return name
 }
