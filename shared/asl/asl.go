@@ -51,12 +51,11 @@ type Choice struct {
 }
 
 // Retrier repeats a task that failed. With no attempts, it exempts its errors
-// from the retriers after it.
+// from the retriers after it. Its pauses are the language's default: a second, doubling.
 type Retrier struct {
 	ErrorEquals     []string `json:"ErrorEquals"`
-	IntervalSeconds int      `json:"IntervalSeconds,omitempty"`
 	MaxAttempts     int      `json:"MaxAttempts"`
-	BackoffRate     float64  `json:"BackoffRate,omitempty"`
+	MaxDelaySeconds int      `json:"MaxDelaySeconds,omitempty"`
 	JitterStrategy  string   `json:"JitterStrategy,omitempty"`
 }
 

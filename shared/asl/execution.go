@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -92,6 +91,10 @@ func (e *Execution) enter(ctx context.Context, s *State, data any) (next string,
 	return "", nil, fmt.Errorf("states of type %q are not supported", s.Type)
 }
 
+// maxRetries ends a retrier after a minute, where Step Functions would go on. Here
+// somebody may be waiting to hear of the fault, and beginning again costs little.
+const maxRetries = 6
+
 func (e *Execution) task(ctx context.Context, s *State, data any) (next string, output any, err error) {
 	for attempt := 0; ; attempt++ {
 		if s.Resource == WaitForToken {
@@ -103,11 +106,10 @@ func (e *Execution) task(ctx context.Context, s *State, data any) (next string, 
 			return s.Next, output, err
 		}
 		i := slices.IndexFunc(s.Retry, func(r Retrier) bool { return matches(r.ErrorEquals, err) })
-		if i < 0 || attempt >= s.Retry[i].MaxAttempts {
+		if i < 0 || attempt >= min(s.Retry[i].MaxAttempts, maxRetries) {
 			break
 		}
-		seconds := float64(s.Retry[i].IntervalSeconds) * math.Pow(s.Retry[i].BackoffRate, float64(attempt))
-		if err := e.Sleep(ctx, time.Duration(seconds*float64(time.Second))); err != nil {
+		if err := e.Sleep(ctx, time.Second<<attempt); err != nil {
 			return "", nil, err
 		}
 	}

@@ -18,7 +18,10 @@ func Enter(block int) string { return "enter-" + strconv.Itoa(block) }
 // Compile gives the plan's state machine. It holds the steps' ids and order
 // and nothing else of the playbook, so plans of one shape share a machine.
 func (p *Plan) Compile(executor string) *asl.Machine {
-	c := &compiler{executor: executor, names: map[string]bool{}}
+	c := &compiler{executor: executor, names: map[string]bool{}, longest: 72}
+	if len(p.Nodes) > manyNodes {
+		c.longest = 16
+	}
 	m := c.machine("run", func(end string) string {
 		root := p.Root
 		next := c.ask("run: finish", OpFinish, root, end, end, true)
@@ -35,21 +38,27 @@ func (p *Plan) Compile(executor string) *asl.Machine {
 	return m
 }
 
+// manyNodes is the size of plan from which long names could take a definition past Step Functions' 1 MB.
+const manyNodes = 200
+
 type compiler struct {
 	executor string
-	names    map[string]bool
-	states   map[string]*asl.State
+	// longest bounds a state's name, before the number that makes it unique.
+	longest int
+	names   map[string]bool
+	states  map[string]*asl.State
 }
 
 type route struct{ verdict, state string }
 
 // retries covers a function that could not be invoked or did not answer. Doing
-// a step twice is harmless, so every error is worth another try.
-var retries = []asl.Retrier{{ErrorEquals: []string{asl.ErrorAll}, IntervalSeconds: 1, MaxAttempts: 6, BackoffRate: 2, JitterStrategy: "FULL"}}
+// a step twice is harmless, so every error is worth another try. They last ten
+// minutes on average, since a fresh execution would add to a throttled table's load.
+var retries = []asl.Retrier{{ErrorEquals: []string{asl.ErrorAll}, MaxAttempts: 25, MaxDelaySeconds: 60, JitterStrategy: "FULL"}}
 
 // name keeps to the limit of 80 characters, and to one use in the whole machine.
 func (c *compiler) name(want string) string {
-	want = want[max(0, len(want)-72):]
+	want = want[max(0, len(want)-c.longest):]
 	name := want
 	for i := 2; c.names[name]; i++ {
 		name = fmt.Sprintf("%s (%d)", want, i)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"writ/shared/asl"
 	"writ/shared/catalog"
 	"writ/shared/expr"
 	"writ/shared/playbook"
@@ -19,7 +20,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-func build(t *testing.T, source string) *Plan {
+func build(t testing.TB, source string) *Plan {
 	c, found := catalog.Parse(map[string][]byte{
 		"playbooks/p.yaml":             []byte(source),
 		"registry/servers/s.yaml":      []byte("url: https://s.example.com/mcp"),
@@ -64,22 +65,44 @@ func TestADefinitionHoldsNoData(t *testing.T) {
 	assert.Equal(t, definition(t, build(t, sample)), definition(t, build(t, other)))
 }
 
+func TestEveryTaskOutlastsMinutesOfThrottling(t *testing.T) {
+	for name, state := range build(t, sample).Machine().States {
+		if state.Type != "Task" {
+			continue
+		}
+		r := state.Retry[len(state.Retry)-1]
+		require.Equal(t, []string{asl.ErrorAll}, r.ErrorEquals)
+		longest := 0
+		for attempt := range r.MaxAttempts {
+			longest += min(1<<attempt, r.MaxDelaySeconds)
+		}
+		// Full jitter halves the mean.
+		assert.GreaterOrEqual(t, longest/2, 10*60, name)
+	}
+}
+
 func TestTheLargestPlanFitsStepFunctions(t *testing.T) {
-	source := "steps:\n"
-	for i := range playbook.MaxSteps {
-		source += fmt.Sprintf("  - {id: %s%03d, call: s.put}\n", strings.Repeat("x", 61), i)
+	const each = "foreach: [1], steps: [{id: pause, wait: 1s}]"
+	for _, c := range []struct {
+		step  string
+		times int
+	}{{"call: s.put", playbook.MaxSteps}, {each, playbook.MaxSteps / 2}, {each, manyNodes/3 - 1}} {
+		source := "steps:\n"
+		for i := range c.times {
+			source += fmt.Sprintf("  - {id: %s%03d, %s}\n", strings.Repeat("x", 61), i, c.step)
+		}
+		arn := "arn:aws:lambda:ap-southeast-2:000000000000:function:" + strings.Repeat("f", 64)
+		m := build(t, source).Compile(arn)
+		for name := range m.States {
+			assert.LessOrEqual(t, len(name), 80)
+		}
+		text, err := json.Marshal(m)
+		require.NoError(t, err)
+		// The definition travels as a string inside a request of at most 1 MB.
+		quoted, err := json.Marshal(string(text))
+		require.NoError(t, err)
+		assert.Less(t, len(quoted), 1_000_000, c)
 	}
-	arn := "arn:aws:lambda:ap-southeast-2:000000000000:function:" + strings.Repeat("f", 64)
-	m := build(t, source).Compile(arn)
-	for name := range m.States {
-		assert.LessOrEqual(t, len(name), 80)
-	}
-	text, err := json.Marshal(m)
-	require.NoError(t, err)
-	// The definition travels as a string inside a request of at most 1 MB.
-	quoted, err := json.Marshal(string(text))
-	require.NoError(t, err)
-	assert.Less(t, len(quoted), 1_000_000)
 }
 
 // imposed adds the pairs of steps that an order keeps in sequence.
