@@ -10,6 +10,9 @@ import (
 
 const storedVersion = 1
 
+// ErrNewer marks a stored catalog that only a later version can read.
+var ErrNewer = errors.New("was written by a newer Writ")
+
 type stored struct {
 	Version   int               `json:"version"`
 	Digest    string            `json:"digest"`
@@ -41,6 +44,9 @@ func Decode(data []byte) (*Catalog, error) {
 	var s stored
 	if err := json.Unmarshal(data, &s); err != nil {
 		return nil, fmt.Errorf("read the catalog: %w", err)
+	}
+	if s.Version > storedVersion {
+		return nil, fmt.Errorf("the catalog %w (version %d); use the Writ that published it", ErrNewer, s.Version)
 	}
 	if s.Version != storedVersion {
 		return nil, fmt.Errorf("the catalog has version %d and this build reads version %d; use the version of writ that published it", s.Version, storedVersion)

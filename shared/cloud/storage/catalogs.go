@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -92,6 +93,9 @@ func (c *Catalogs) Get(ctx context.Context, digest string) (*catalog.Catalog, er
 		return nil, fmt.Errorf("reading catalog %s: %w", digest, err)
 	}
 	decoded, err := catalog.Decode(content)
+	if errors.Is(err, catalog.ErrNewer) {
+		return nil, run.Refuse(run.ErrState, "%w", err)
+	}
 	if err != nil || decoded.Digest != digest {
 		return nil, fmt.Errorf("%w: catalog %s is missing or damaged (%v)", journal.ErrTampered, digest, err)
 	}

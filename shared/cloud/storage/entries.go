@@ -71,6 +71,9 @@ func (s *Store) fetch(ctx context.Context, keys []string, partitions map[string]
 				mu.Lock()
 				defer mu.Unlock()
 				for table, items := range out.Responses {
+					if err := checkFormat(items...); err != nil {
+						return backoff.Permanent(err)
+					}
 					found[table] = append(found[table], items...)
 				}
 				if wanted = out.UnprocessedKeys; len(wanted) > 0 {

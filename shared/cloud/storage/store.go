@@ -74,14 +74,14 @@ func (s *Store) Commit(ctx context.Context, b journal.Batch) error {
 	named := map[string]bool{}
 	for _, e := range b.Entries {
 		named[e.Key] = true
-		entry := key(b.Run, e.Key)
+		entry := newItem(b.Run, e.Key)
 		entry["at"], entry["facts"] = str(strconv.FormatInt(e.At.UnixMicro(), 10)), str(string(e.Facts))
 		entry["digest"], entry["mac"] = str(e.Digest), bin(e.MAC)
 		writes = append(writes, types.TransactWriteItem{Put: &types.Put{TableName: &s.Journal, Item: entry, ConditionExpression: absent}})
 		if e.Value == nil {
 			continue
 		}
-		value := key(valuesOf(b.Run), e.Key)
+		value := newItem(valuesOf(b.Run), e.Key)
 		if len(e.Value) < largeValue {
 			value["value"] = bin(e.Value)
 		} else {
@@ -114,12 +114,13 @@ func (s *Store) change(c journal.Change) types.TransactWriteItem {
 	} else if c.Checked {
 		condition, names, values = aws.String("#value = :was"), map[string]string{"#value": "value"}, item{":was": bin(c.Was)}
 	}
-	record := key(recordsOf(c.Table), c.Key)
 	if c.Value == nil {
 		return types.TransactWriteItem{Delete: &types.Delete{
-			TableName: &s.Data, Key: record, ConditionExpression: condition, ExpressionAttributeNames: names, ExpressionAttributeValues: values,
+			TableName: &s.Data, Key: key(recordsOf(c.Table), c.Key),
+			ConditionExpression: condition, ExpressionAttributeNames: names, ExpressionAttributeValues: values,
 		}}
 	}
+	record := newItem(recordsOf(c.Table), c.Key)
 	record["value"] = bin(c.Value)
 	return types.TransactWriteItem{Put: &types.Put{
 		TableName: &s.Data, Item: record, ConditionExpression: condition, ExpressionAttributeNames: names, ExpressionAttributeValues: values,
@@ -165,6 +166,9 @@ func (s *Store) Record(ctx context.Context, table, name string) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
+	if err := checkFormat(out.Item); err != nil {
+		return nil, err
+	}
 	return blob(out.Item, "value"), nil
 }
 
@@ -202,6 +206,9 @@ func (s *Store) query(ctx context.Context, table, pk string, q journal.Query) (i
 	}
 	for pages := dynamodb.NewQueryPaginator(s.DB, in); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
+		if err == nil {
+			err = checkFormat(page.Items...)
+		}
 		if err != nil {
 			return nil, err
 		}

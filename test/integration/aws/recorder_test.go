@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,6 +49,20 @@ type recorder struct {
 	calls []call
 	// samples has a way to send each action once more.
 	samples map[string]func(aws.Credentials) *http.Request
+
+	standIn atomic.Pointer[standIn]
+}
+
+// standIn sees a call before the emulator does, and reports whether it has answered it.
+type standIn func(w http.ResponseWriter, c call, body []byte) bool
+
+// intercept lasts until the test ends.
+func (r *recorder) intercept(t *testing.T, answer standIn) {
+	if r == nil {
+		t.Skip("calls are intercepted only on an emulator that the suite has started")
+	}
+	r.standIn.Store(&answer)
+	t.Cleanup(func() { r.standIn.Store(nil) })
 }
 
 var (
@@ -62,10 +77,16 @@ func record(t *testing.T, endpoint string, cert tls.Certificate) *recorder {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		body, _ := io.ReadAll(req.Body)
 		req.Body = io.NopCloser(bytes.NewReader(body))
+		c := callOf(req, body)
+		if answer := r.standIn.Load(); answer != nil && (*answer)(w, c, body) {
+			return
+		}
 		proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(endpoint)))
 		proxy.Transport, proxy.ErrorLog = transport, log.New(io.Discard, "", 0)
 		proxy.ModifyResponse = func(resp *http.Response) error {
-			r.note(endpoint, req, body, refusal(resp))
+			if c.refusal = refusal(resp); c.service != "" {
+				r.note(c, endpoint, req, body)
+			}
 			return nil
 		}
 		proxy.ServeHTTP(w, req)
@@ -89,15 +110,19 @@ func refusal(resp *http.Response) string {
 	return ""
 }
 
-func (r *recorder) note(endpoint string, req *http.Request, body []byte, refusal string) {
-	service := scope.FindStringSubmatch(req.Header.Get("Authorization"))
-	if service == nil {
-		return
+// callOf leaves the service empty for a request that is not signed.
+func callOf(req *http.Request, body []byte) call {
+	c := call{function: "unknown", operation: operation(req, body), items: items(body)}
+	if service := scope.FindStringSubmatch(req.Header.Get("Authorization")); service != nil {
+		c.service = service[1]
 	}
-	c := call{function: "unknown", service: service[1], operation: operation(req, body), items: items(body), refusal: refusal}
 	if function := appID.FindStringSubmatch(req.UserAgent()); function != nil {
 		c.function = function[1]
 	}
+	return c
+}
+
+func (r *recorder) note(c call, endpoint string, req *http.Request, body []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.calls = append(r.calls, c); r.samples[c.action()] != nil {

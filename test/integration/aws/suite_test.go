@@ -66,6 +66,7 @@ func TestAWS(t *testing.T) {
 		{"a server's own function", s.ownFunction},
 		{"one machine", s.oneMachine},
 		{"repairs", s.repairs},
+		{"throttled DynamoDB", s.throttled},
 		{"chat, MCP and the console", s.clients},
 		{"memory", s.memory},
 		{"triggers", s.triggers},
@@ -74,6 +75,7 @@ func TestAWS(t *testing.T) {
 		{"deploy and publish in flight", s.inFlight},
 		{"hand-over", s.handOver},
 		{"sample events", s.events},
+		{"stored formats", s.storedFormats},
 		{"policies", s.policies},
 	} {
 		t.Run(c.name, guard(c.test))
