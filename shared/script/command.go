@@ -41,25 +41,30 @@ func (w *writer) word(text string) string {
 	if bare.MatchString(text) {
 		return text
 	}
-	var quoted strings.Builder
-	for _, r := range text {
-		switch {
-		case r == 0:
-			w.fault = errors.New("a value holds a NUL character, which a shell cannot carry")
-		case r == '\'':
-			quoted.WriteString(`'\''`)
-		case r == '\n' || unicode.IsPrint(r):
-			quoted.WriteRune(r)
-		default:
-			quoted.WriteString(`'"$(printf '`)
-			for _, b := range []byte(string(r)) {
-				fmt.Fprintf(&quoted, `\%03o`, b)
-			}
-			quoted.WriteString(`')"'`)
+	if strings.ContainsRune(text, 0) {
+		w.fault = errors.New("a value holds a NUL character, which a shell cannot carry")
+	}
+	hidden := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
+	first := strings.IndexFunc(text, hidden)
+	if first < 0 {
+		return quote(text)
+	}
+	// One printf spans them all, since dash crashes on a word with thousands of substitutions.
+	span := strings.TrimRightFunc(text[first:], func(r rune) bool { return !hidden(r) })
+	var format strings.Builder
+	for _, r := range span {
+		if !hidden(r) && r != '%' && r != '\\' {
+			format.WriteRune(r)
+			continue
+		}
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&format, `\%03o`, b)
 		}
 	}
-	return "'" + quoted.String() + "'"
+	return quote(text[:first]) + `"$(printf ` + quote(format.String()) + `)"` + quote(text[first+len(span):])
 }
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (w *writer) text(t catalog.Text) string {
 	if t.Secret == "" {

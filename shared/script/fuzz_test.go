@@ -14,7 +14,7 @@ import (
 
 // A real shell reads a word as exactly its text, and a reader of the script sees all of it.
 func FuzzWord(f *testing.F) {
-	for _, text := range []string{"plain-1.0", "", "it's $HOME `x` \\ \"*\"", "a\n\n", "\x1b[2J\r\u202e%s", "~", "a\x00"} {
+	for _, text := range []string{"plain-1.0", "", "it's $HOME `x` \\ \"*\"", "a\n\n", "\x1b[2J\r\u202e%s", "~", "a\x00", "\t1 '%s\\n\n\t\n", strings.Repeat("a\tb\r\n", 5000)} {
 		f.Add(text)
 	}
 	dir := f.TempDir()
