@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -34,6 +35,7 @@ func (s *Server) routes(service api.Service) http.Handler {
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"bearer": {}}}
+	config.OnAddOperation = append(config.OnAddOperation, allowBlanks)
 	mux := http.NewServeMux()
 	r := registrar{s, humago.New(mux, config)}
 	route(r, "Start", service.Start)
@@ -79,6 +81,20 @@ func (u *unrouted) WriteHeader(status int) {
 }
 
 func (u *unrouted) Write(text []byte) (int, error) { return len(text), nil }
+
+// allowBlanks has the document say what huma does: it takes an empty parameter, or a null field, as left out.
+func allowBlanks(document *huma.OpenAPI, operation *huma.Operation) {
+	for _, p := range operation.Parameters {
+		p.AllowEmptyValue = p.In == "query" && !p.Required
+	}
+	if operation.RequestBody == nil {
+		return
+	}
+	body := document.Components.Schemas.SchemaFromRef(operation.RequestBody.Content["application/json"].Schema.Ref)
+	for name, field := range body.Properties {
+		field.Nullable = field.Type != "" && !slices.Contains(body.Required, name)
+	}
+}
 
 // schemaName leads with the package, since several have a Usage or a Need.
 func schemaName(t reflect.Type, hint string) string {
