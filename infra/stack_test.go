@@ -157,7 +157,7 @@ func TestEverythingThatAnEnvironmentCanAskFor(t *testing.T) {
 		}
 	}
 	wide := strings.Join(s.rights("servercloud"), "\n")
-	for _, pattern := range []string{`dynamodb:\* .*Journal`, `secretsmanager:\* .*writ-journal/prod/`, `writ/prod/\*`, `writ/prod@db/\*`, `Invoke\* .*writ-prod-router`} {
+	for _, pattern := range []string{`dynamodb:\* .*Journal`, `secretsmanager:\* .*:writ-journal/\*$`, `writ/prod/\*`, `writ/prod@db/\*`, `lambda:\* .*:function:writ-\*$`} {
 		assert.Regexp(t, "(?m)^Deny.*"+pattern, wide)
 	}
 }
