@@ -51,9 +51,9 @@ func (v *visit) callStep(p *plan.Place) verdict {
 	}
 	done := run.Facts{Status: plan.Succeeded, From: e.answer.Key}
 	// The answer is committed with the done entry, so no other writer can have failed the step.
-	if v.x.RunAhead && p.Then != nil && site.Role == plan.RoleCall && v.Staged(e.answer) {
+	if v.x.RunAhead && (p.Then != nil || p.Last) && site.Role == plan.RoleCall && v.Staged(e.answer) {
 		v.Stage(v.New(run.Key(p.Path, run.KindDone), done, run.Data{}))
-		v.then = p.Outer.Child(p.Then)
+		v.after = p
 		return next
 	}
 	return v.conclude(p, done, run.Data{}, run.Batch{})

@@ -25,9 +25,9 @@ type Executor struct {
 	// Models gives an environment's model and embedder; each is nil if it has none.
 	Models   func(ctx context.Context, env *catalog.Environment) (model.Model, model.Embedder, error)
 	Children Children
-	// RunAhead lets a task go on from one call to the write straight after it, so
-	// that the answer of one and the claim of the next share a commit. The machine
-	// then finds that step done. On AWS it is off, so that a state is its own step.
+	// RunAhead lets a task go on from one call to the write straight after it, or to
+	// the run's end, so that the call's answer shares a commit with what follows. The
+	// machine then finds that done. On AWS it is off, so that a state is its own step.
 	RunAhead bool
 }
 
@@ -45,8 +45,8 @@ type visit struct {
 	cursor int
 	// from is the scope that the task came with.
 	from string
-	// then is the step to run ahead to, and ahead is set while that lasts.
-	then  *plan.Place
+	// after is the step to run ahead from, and ahead is set while that lasts.
+	after *plan.Place
 	ahead bool
 }
 
@@ -115,10 +115,8 @@ func (x *Executor) Handle(ctx context.Context, t plan.Task) (plan.Verdict, error
 func (v *visit) repeat(do func(*visit, *plan.Place) verdict, p *plan.Place) verdict {
 	for {
 		d := do(v, p)
-		for v.ahead = v.then != nil; v.ahead; v.ahead = v.then != nil {
-			then := v.then
-			v.then = nil
-			v.step(then)
+		if v.after != nil && !v.runAhead() {
+			d = redo
 		}
 		stored := v.Flush()
 		if v.Err() != nil || stored && !d.is(redo) || v.Fail(v.Ctx.Err()) {
@@ -126,6 +124,21 @@ func (v *visit) repeat(do func(*visit, *plan.Place) verdict, p *plan.Place) verd
 		}
 		v.Refresh()
 	}
+}
+
+// runAhead reports whether the step that it began from has been recorded as done.
+func (v *visit) runAhead() bool {
+	first := v.after
+	for v.ahead = true; v.after != nil; {
+		p := v.after
+		if v.after = nil; p.Then != nil {
+			v.step(p.Outer.Child(p.Then))
+		} else if v.Whole(); v.Closed(p) == nil {
+			v.end(p.Outer)
+		}
+	}
+	v.ahead = false
+	return v.Flush() && v.Over(first) != nil
 }
 
 // commit gives the verdict if the batch is stored, and otherwise starts over.

@@ -26,8 +26,8 @@ func (v *visit) settle(root *plan.Place) verdict {
 	if v.Ended() != nil {
 		return next
 	}
-	entries := v.List("")
-	if d := v.unwind(root, entries); d.held() {
+	v.Whole()
+	if d := v.unwind(root); d.held() {
 		return d
 	}
 	if key := run.Key("", run.KindClose, v.Epoch); v.Get(key) == nil {
@@ -36,8 +36,8 @@ func (v *visit) settle(root *plan.Place) verdict {
 	return next
 }
 
-// unwind proceeds once no write is in flight and any rollback is over.
-func (v *visit) unwind(root *plan.Place, entries []*run.Entry) verdict {
+// unwind proceeds once no write is in flight and any rollback is over. The caller has listed the entries.
+func (v *visit) unwind(root *plan.Place) verdict {
 	closed := v.Get(run.Key("", run.KindClose, v.Epoch))
 	if closed == nil {
 		if t := v.tally(root, 0); t.pending > 0 || t.failure != nil {
@@ -49,7 +49,7 @@ func (v *visit) unwind(root *plan.Place, entries []*run.Entry) verdict {
 	if v.Get(run.Key("", run.KindRollback, v.Epoch)) != nil {
 		return proceed
 	}
-	for _, e := range entries {
+	for _, e := range v.Entries() {
 		site, number, isClaim := strings.Cut(e.Key, "#"+string(run.KindClaim))
 		if isClaim && !strings.HasSuffix(site, ":"+string(plan.RoleUndo)) && v.Get(run.Key(site, run.KindOutcome)+number) == nil {
 			// Only another walk of the machine can have sent it, and that walk will settle it.
@@ -63,26 +63,35 @@ func (v *visit) unwind(root *plan.Place, entries []*run.Entry) verdict {
 	return proceed
 }
 
-// finish ends the run.
+// finish ends the run, and winds it up.
 func (v *visit) finish(root *plan.Place) verdict {
-	entries := v.List("")
-	if v.Ended() == nil {
-		if d := v.unwind(root, entries); d.held() {
-			return d
-		}
-		v.unlock(root)
-		var unless []string
-		key := run.Key("", run.KindClose, v.Epoch)
-		if v.Get(key) == nil {
-			unless = []string{key}
-		}
-		if f, d := v.outcomeOf(root, v.Get(key)); !v.End(f, d, unless...) {
-			return redo
-		}
+	v.Whole()
+	if d := v.end(root); d.held() {
+		return d
 	}
 	v.x.Tools.EndRun(v.ID)
 	v.WindUp()
 	return next
+}
+
+// end proceeds once the run has ended. The caller has listed its entries.
+func (v *visit) end(root *plan.Place) verdict {
+	if v.Ended() != nil {
+		return proceed
+	}
+	if d := v.unwind(root); d.held() {
+		return d
+	}
+	v.unlock(root)
+	var unless []string
+	key := run.Key("", run.KindClose, v.Epoch)
+	if v.Get(key) == nil {
+		unless = []string{key}
+	}
+	if f, d := v.outcomeOf(root, v.Get(key)); !v.End(f, d, unless...) {
+		return redo
+	}
+	return proceed
 }
 
 func (v *visit) outcomeOf(root *plan.Place, closed *run.Entry) (f run.Facts, d run.Data) {

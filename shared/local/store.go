@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
 
 	"writ/shared/journal"
 )
@@ -60,6 +60,8 @@ var _ journal.Store = (*Store)(nil)
 
 // OpenStore opens or creates a database.
 func OpenStore(path string) (*Store, error) {
+	// A commit need not wait for the file's timestamps. Systems without fdatasync go on with fsync.
+	_, _ = sqlite.Fdatasync(true)
 	address := url.URL{Scheme: "file", OmitHost: true, Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
 		"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "wal_autocheckpoint(4000)",
 	}}.Encode()}

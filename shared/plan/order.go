@@ -13,6 +13,14 @@ type order struct {
 	parallel bool
 }
 
+// last gives the step that comes after all the others, if there is one.
+func (o order) last() *Node {
+	if len(o.parts) == 0 || o.parallel {
+		return o.step
+	}
+	return o.parts[len(o.parts)-1].last()
+}
+
 // graph knows which steps of a block come before which, directly or not.
 type graph struct {
 	block  []*Node

@@ -54,6 +54,8 @@ type Node struct {
 	Wakes bool
 	// Then is the call that comes straight after this one, if it may write to the same target.
 	Then *Node
+	// Last is set on a step after which the run has nothing to do but end.
+	Last bool
 	// Taint is what the step's result carries.
 	Taint Taint
 
@@ -127,6 +129,9 @@ func (p *Plan) block(parent *Node, b *playbook.Block) error {
 	}
 	o := arrange(nodes)
 	p.link(o)
+	if last := o.last(); last != nil && parent.Parent == nil {
+		last.Last = parent.Playbook.Finally == nil && parent.Playbook.Lock == nil
+	}
 	parent.Blocks = append(parent.Blocks, nodes)
 	parent.orders = append(parent.orders, o)
 	parent.sorted = append(parent.sorted, topological(nodes))

@@ -105,11 +105,11 @@ func (s *Snapshot) endedHere() bool {
 	return s.whole != nil && s.whole.Epoch == s.Epoch
 }
 
-// Entries gives the entries that this process holds, in no order.
+// Entries gives the entries that this process holds, the staged ones too, in no order.
 func (s *Snapshot) Entries() []*Entry {
 	s.cache.RLock()
 	defer s.cache.RUnlock()
-	return slices.Collect(maps.Values(s.entries))
+	return slices.AppendSeq(slices.Clone(s.staged), maps.Values(s.entries))
 }
 
 // WindUp does what is left once the run has ended. It may be repeated, and the
