@@ -11,6 +11,7 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite"
+	"modernc.org/sqlite"
 )
 
 // peer is DBOS, driven in this process.
@@ -20,7 +21,9 @@ type peer struct {
 }
 
 // launch hands DBOS its one connection, since it would turn one of its own back to synchronous=NORMAL.
+// It syncs as Writ does.
 func (p *peer) launch(dir string) error {
+	_, _ = sqlite.Fdatasync(true)
 	db, err := sql.Open("sqlite", "file:"+filepath.Join(dir, "dbos.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=busy_timeout(30000)&_pragma=foreign_keys(ON)&_txlock=immediate")
 	if err != nil {
 		return err

@@ -19,19 +19,21 @@ import (
 
 var payload = strings.Repeat("x", 100)
 
-// serveEcho is the MCP server. Its one tool is a write.
+// serveEcho is the MCP server. Its echo is a write, and look is the same as a read.
 func serveEcho() error {
 	s := server.NewMCPServer("echo", "1")
-	tool := mcp.NewTool("echo", mcp.WithString("text", mcp.Required()), mcp.WithDestructiveHintAnnotation(false))
-	s.AddTool(tool, func(_ context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return mcp.NewToolResultText(req.GetString("text", "")), nil
-	})
+	for name, reads := range map[string]bool{"echo": false, "look": true} {
+		tool := mcp.NewTool(name, mcp.WithString("text", mcp.Required()), mcp.WithDestructiveHintAnnotation(false), mcp.WithReadOnlyHintAnnotation(reads))
+		s.AddTool(tool, func(_ context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return mcp.NewToolResultText(req.GetString("text", "")), nil
+		})
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	fmt.Printf("http://%s/mcp\n", listener.Addr())
-	return http.Serve(listener, server.NewStreamableHTTPServer(s))
+	return http.Serve(listener, server.NewStreamableHTTPServer(s, server.WithMaxRequestBodyBytes(32<<20)))
 }
 
 // child is a process that prints a line once it is ready.

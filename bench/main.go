@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -79,6 +80,9 @@ func main() {
 	binary := flag.String("writ", "writ", "the writ binary")
 	trials := flag.Int("trials", 5, "how many turns each contender has")
 	scale := flag.Bool("scale", false, "measure start-up, memory and a long history instead")
+	lambdas := flag.Bool("lambda", false, "measure the start of the Lambda functions instead")
+	each := flag.Bool("features", false, "time each feature through each interface instead")
+	only := flag.String("only", "", "with -features, those whose name holds this")
 	role := flag.String("role", "", "what a child process is: echo or dbos")
 	flag.Parse()
 	var err error
@@ -89,8 +93,13 @@ func main() {
 		err = idleDBOS(flag.Arg(0))
 	default:
 		err = withEcho(func(dir, url string) error {
-			if *scale {
+			switch {
+			case *scale:
 				return measureScale(*binary, dir, url, *trials)
+			case *lambdas:
+				return measureLambdas(dir, *trials)
+			case *each:
+				return measureFeatures(*binary, dir, url, *trials, *only)
 			}
 			return compare(*binary, dir, url, *trials)
 		})
@@ -100,35 +109,52 @@ func main() {
 	}
 }
 
+// entrant makes a contender.
+type entrant struct {
+	name string
+	open func(dir, url string) (contender, error)
+}
+
+// others are those that Writ is held against.
+var others = []entrant{
+	{"Bare mcp-go calls", func(_, url string) (contender, error) { return openFloor(url) }},
+	{"DBOS Go, SQLite FULL", func(dir, url string) (contender, error) { return openDBOS(dir, url) }},
+}
+
 func compare(binary, dir, url string, trials int) (err error) {
-	names := []string{"Bare mcp-go calls", "DBOS Go, SQLite FULL", "Writ, through HTTP"}
-	contenders := make([]contender, len(names))
-	for i, open := range []func() (contender, error){
-		func() (contender, error) { return openFloor(url) },
-		func() (contender, error) { return openDBOS(dir, url) },
-		func() (contender, error) { return openWrit(binary, dir, url) },
-	} {
-		if contenders[i], err = open(); err != nil {
-			return fmt.Errorf("%s: %w", names[i], err)
+	entrants := append(slices.Clone(others), entrant{"Writ, through HTTP", func(dir, url string) (contender, error) { return openWrit(binary, dir, workspace(url)) }})
+	contenders := make([]contender, len(entrants))
+	var rows []string
+	for i, e := range entrants {
+		if contenders[i], err = e.open(dir, url); err != nil {
+			return fmt.Errorf("%s: %w", e.name, err)
 		}
 		defer func() { err = errors.Join(err, contenders[i].close()) }()
 		if err := repeat(2*inFlight, inFlight, contenders[i].chain); err != nil {
-			return fmt.Errorf("%s: %w", names[i], err)
+			return fmt.Errorf("%s: %w", e.name, err)
 		}
+		rows = append(rows, e.name)
+	}
+	for _, e := range others {
+		rows = append(rows, "Writ over "+e.name)
 	}
 
-	rows := append(names, "Writ over bare", "Writ over DBOS")
-	heading := ""
+	heading := fmt.Sprintf("Medians of %d trials", trials)
 	for _, s := range shapes {
 		figures := make([][]float64, len(rows))
 		for range trials {
-			var turn [3]float64
+			turn := make([]float64, len(contenders))
 			for i, c := range contenders {
-				if turn[i], err = s.measure(c); err != nil {
-					return fmt.Errorf("%s, %s: %w", names[i], s.name, err)
+				if turn[i], err = s.measure(c); errors.Is(err, errors.ErrUnsupported) {
+					turn[i] = math.NaN()
+				} else if err != nil {
+					return fmt.Errorf("%s, %s: %w", entrants[i].name, s.name, err)
 				}
 			}
-			for i, figure := range append(turn[:], turn[2]/turn[0], turn[2]/turn[1]) {
+			for i := range others {
+				turn = append(turn, turn[len(others)]/turn[i])
+			}
+			for i, figure := range turn {
 				figures[i] = append(figures[i], figure)
 			}
 		}
@@ -138,7 +164,7 @@ func compare(binary, dir, url string, trials int) (err error) {
 		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', tabwriter.AlignRight)
-	for _, row := range append([]string{fmt.Sprintf("Medians of %d trials", trials) + heading}, rows...) {
+	for _, row := range append([]string{heading}, rows...) {
 		_, _ = fmt.Fprintln(table, row+"\t")
 	}
 	return table.Flush()

@@ -29,7 +29,7 @@ func timed(trials int, do func() error) (ms float64, err error) {
 }
 
 func measureScale(binary, dir, url string, trials int) (err error) {
-	w, err := openWrit(binary, dir, url)
+	w, err := openWrit(binary, dir, workspace(url))
 	if err != nil {
 		return err
 	}

@@ -39,9 +39,9 @@ steps:
 	}
 }
 
-func openWrit(binary, dir, url string) (w *writ, err error) {
+func openWrit(binary, dir string, files map[string]string) (w *writ, err error) {
 	w = &writ{binary: binary, dir: filepath.Join(dir, "writ"), client: keepAlive()}
-	for name, text := range workspace(url) {
+	for name, text := range files {
 		path := filepath.Join(w.dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
 			return nil, err
@@ -87,6 +87,8 @@ func (w *writ) request(method, path, body string) ([]byte, error) {
 	return text, errors.Join(err, resp.Body.Close())
 }
 
+const anyNumber = -1
+
 // run starts a run, and requires its status and its number of writes.
 func (w *writ) run(body, status string, writes int) (id string, err error) {
 	text, err := w.request(http.MethodPost, "/v1/runs?wait=5m", body)
@@ -97,7 +99,7 @@ func (w *writ) run(body, status string, writes int) (id string, err error) {
 	if err == nil {
 		err = json.Unmarshal(text, &r)
 	}
-	if err == nil && (r.Status != status || r.Usage.Writes != writes) {
+	if err == nil && (r.Status != status || r.Usage.Writes != writes && writes != anyNumber) {
 		err = fmt.Errorf("the run is not as it should be: %.800s", text)
 	}
 	return r.ID, err
