@@ -2,7 +2,6 @@ package schemas
 
 import (
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"writ/shared/catalog"
-	"writ/shared/check"
 	"writ/shared/expr"
 	"writ/shared/playbook/source"
+	"writ/test/manual"
 )
 
 func kindOf(path string) string {
@@ -32,26 +31,15 @@ func kindOf(path string) string {
 	return ""
 }
 
-var example = regexp.MustCompile("(?s)```(?:yaml|json)\n(?:#|//) ((?:playbooks|registry)/\\S+)\n(.*?)```")
-
-// manual gives the files that the manual shows, which make one workspace.
-func manual(t *testing.T) map[string][]byte {
+// manualsFiles gives the manual's workspace, and the files of its other pages that have names of their own.
+func manualsFiles(t *testing.T) map[string][]byte {
 	t.Helper()
-	files := map[string][]byte{}
-	for _, page := range []string{"playbooks", "workspace"} {
-		text, err := os.ReadFile("../docs/" + page + ".md")
-		require.NoError(t, err)
-		for _, found := range example.FindAllSubmatch(text, -1) {
-			files[string(found[1])] = found[2]
-		}
+	m, files := manual.Read(t, ".."), map[string][]byte{}
+	for _, b := range m.Blocks {
+		maps.Copy(files, b.Files())
 	}
+	maps.Copy(files, m.Workspace())
 	return files
-}
-
-func TestTheManualsExamplesCheck(t *testing.T) {
-	c, faults := catalog.Parse(manual(t))
-	assert.Empty(t, slices.Concat(faults, check.Catalog(c), check.Env(c, "prod")).Error())
-	assert.Contains(t, c.PlaybookNames(), "resize-host")
 }
 
 func checkerSamples(t *testing.T) map[string][]byte {
@@ -89,9 +77,9 @@ var (
 // TestSchemasAgreeWithTheParser adds a key to, and takes each key from, every
 // map of some valid files.
 func TestSchemasAgreeWithTheParser(t *testing.T) {
-	for _, files := range []map[string][]byte{manual(t), checkerSamples(t)} {
+	for _, files := range []map[string][]byte{manualsFiles(t), checkerSamples(t)} {
 		for path, data := range files {
-			if kindOf(path) == "" {
+			if kindOf(path) == "" || !catalog.Holds(path) {
 				continue
 			}
 			text, err := FS.ReadFile(kindOf(path) + ".json")

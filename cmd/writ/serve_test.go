@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -27,6 +28,8 @@ type desk struct {
 	t      *testing.T
 	dir    string
 	target *scenario.Target
+	// env is added to the environment of every command.
+	env []string
 }
 
 func newDesk(t *testing.T, files map[string]string) *desk {
@@ -40,7 +43,7 @@ func newDesk(t *testing.T, files map[string]string) *desk {
 
 func (s *desk) command(env []string, args ...string) *exec.Cmd {
 	cmd := exec.Command("writ", append([]string{"-C", s.dir}, args...)...)
-	cmd.Env = append(append(os.Environ(), "WRIT_STATE_DIR=", "WRIT_ENV=", "WRIT_CONFIG_DIR="+s.dir+"/.config"), env...)
+	cmd.Env = slices.Concat(os.Environ(), []string{"WRIT_STATE_DIR=", "WRIT_ENV=", "WRIT_CONFIG_DIR=" + s.dir + "/.config"}, s.env, env)
 	cmd.Stderr = s.t.Output()
 	return cmd
 }

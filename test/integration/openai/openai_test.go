@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"writ/test/manual"
 )
 
 func output(t *testing.T, program string, args ...string) string {
@@ -50,4 +52,11 @@ func TestTheClientChatsStreamsAndReadsErrors(t *testing.T) {
 	t.Log(output(t, python, "client.py", served.URL, token, "which accounts are there?", "disable dormant accounts"))
 	runs := output(t, writ, "-C", dir, "--json", "runs")
 	assert.Equal(t, 2, strings.Count(runs, `"trigger": "chat"`), runs)
+
+	for _, b := range manual.Read(t, "../../..").In(t, "python") {
+		const address = "http://127.0.0.1:8080"
+		require.Contains(t, b.Text, address, b.Where())
+		program := "import sys; token = sys.argv[1]\n" + strings.ReplaceAll(b.Text, address, served.URL) + "print(reply.choices[0].message.content)"
+		assert.Contains(t, output(t, python, "-c", program, token), "succeeded", b.Where())
+	}
 }

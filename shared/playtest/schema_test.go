@@ -3,7 +3,6 @@ package playtest
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,27 +11,7 @@ import (
 	"writ/schemas"
 	"writ/shared/expr"
 	"writ/shared/playbook/source"
-	"writ/shared/workspace"
 )
-
-var example = regexp.MustCompile("(?s)```(?:yaml|json)\n(?:#|//) ((?:playbooks|registry)/\\S+)\n(.*?)```")
-
-func TestTheManualsExamplesPass(t *testing.T) {
-	files, dir := map[string][]byte{}, t.TempDir()
-	for _, page := range []string{"playbooks", "workspace", "testing", "triggers"} {
-		text, err := os.ReadFile("../../docs/" + page + ".md")
-		require.NoError(t, err)
-		for _, found := range example.FindAllSubmatch(text, -1) {
-			files[string(found[1])] = found[2]
-		}
-	}
-	_, err := workspace.Add(dir, files)
-	require.NoError(t, err)
-	report, err := Run(t.Context(), Options{Workspace: dir, Env: "prod"})
-	require.NoError(t, err)
-	assert.Empty(t, failures(report))
-	assert.Equal(t, 4, report.Passed)
-}
 
 func TestTheSchemaAgrees(t *testing.T) {
 	text, err := schemas.FS.ReadFile("test.json")

@@ -1,0 +1,64 @@
+package manual
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"writ/shared/catalog"
+	"writ/shared/check"
+	"writ/shared/local/localtest"
+	"writ/shared/memory"
+	"writ/shared/playtest"
+	"writ/shared/secret"
+	"writ/shared/tools"
+	"writ/shared/tools/exec"
+	"writ/shared/tools/http"
+	"writ/shared/tools/sql"
+)
+
+func TestTheWorkspaceChecksAndItsTestsPass(t *testing.T) {
+	files, dir := Read(t, root).Workspace(), t.TempDir()
+	c, faults := catalog.Parse(files)
+	assert.Empty(t, slices.Concat(faults, check.Catalog(c), check.Env(c, "prod")).Error())
+	assert.Contains(t, c.PlaybookNames(), "resize-host")
+
+	localtest.Write(t, dir, files)
+	report, err := playtest.Run(t.Context(), playtest.Options{Workspace: dir, Env: "prod"})
+	require.NoError(t, err)
+	for _, test := range report.Tests {
+		assert.Empty(t, test.Failures, test.Name)
+	}
+	assert.Equal(t, 4, report.Passed)
+}
+
+// TestEveryFileChecks lays each block over the workspace. The settings of a
+// built-in server are read only as it is locked, which reaches nothing.
+func TestEveryFileChecks(t *testing.T) {
+	m := Read(t, root)
+	pool := tools.NewPool(tools.Options{
+		Dir: t.TempDir(), Secrets: secret.NewVault(localtest.Secrets{"api-token": "a-token", "dsn": "postgres://127.0.0.1:9/none"}),
+		Builtins: map[string]tools.Builtin{"sql": sql.Builtin, "http": http.Builtin, "exec": exec.Builtin, memory.Name: memory.Builtin},
+	})
+	t.Cleanup(pool.Close)
+	for _, b := range m.Blocks {
+		own := b.Files()
+		if len(own) == 0 {
+			continue
+		}
+		files := m.Workspace()
+		maps.Copy(files, own)
+		c, faults := catalog.Parse(files)
+		assert.NoError(t, append(faults, check.Catalog(c)...).Err(), b.Where())
+		for name, s := range c.Servers {
+			if s.Endpoint.Builtin != "" && own[s.Pos.File] != nil {
+				lock, err := pool.List(t.Context(), c, catalog.Local, name)
+				assert.NoError(t, err, b.Where())
+				assert.NotEmpty(t, lock.Tools, b.Where())
+			}
+		}
+	}
+}
