@@ -38,6 +38,7 @@ const press = (page, name) => page.getByRole("button", { name, exact: true }).fi
 const status = (page, text) => page.locator("#status", { hasText: text }).waitFor({ timeout: 120e3 });
 const calls = async () => (await fetch(origin + "/calls")).json();
 const release = (name) => fetch(`${origin}/release/${name}`);
+const say = (text) => fetch(origin + "/say", { method: "POST", body: text });
 const go = (page, name) => page.locator("aside").getByRole("link", { name }).click();
 
 async function start(page, playbook, inputs = {}) {
@@ -161,6 +162,36 @@ const steps = {
     await asker.goto(base + "/#/runs?limit=4");
     await asker.getByRole("link", { name: "Older" }).click();
     await see(asker, "disable-dormant-accounts");
+  },
+  async "a model's answer and its explanation of a plan stay text"() {
+    const markup = ` <b>bold</b> <script>alert(2)</script> ![chart](x) [here](javascript:alert(3)) <a href="x">there</a> <img src=x onerror=alert(1)>\u202e`;
+    const staysText = async (page, lead) => {
+      const paragraph = page.locator(".prose", { hasText: lead });
+      assert.equal(await paragraph.textContent(), lead + markup.replace("\u202e", "\\u202e"));
+      assert.equal(await paragraph.locator("*").count(), 0);
+    };
+    const ask = async (text) => {
+      await asker.getByLabel("Your request").fill(text);
+      await press(asker, "Ask");
+    };
+    await go(asker, "Ask");
+    await say(JSON.stringify({ route: "answer", text: "I answer:" + markup }));
+    await ask("what can you do?");
+    await staysText(asker, "I answer:");
+
+    await say(JSON.stringify({ route: "plan", name: "general" }));
+    await say("I explain:" + markup + "\n```yaml\nsteps: [{id: note, call: fleet.put, with: {v: noted}}]\n```");
+    await ask("leave a note on the fleet");
+    await staysText(asker, "I explain:");
+    await see(asker, "Confirm and run");
+    await look(asker, "ask-model");
+    await asker.getByRole("link", { name: "plan by general" }).click();
+    await status(asker, "waiting");
+    await staysText(asker, "I explain:");
+    await go(asker, "Approvals");
+    await asker.getByRole("heading", { name: "Approvals" }).waitFor();
+    await staysText(asker, "I explain:");
+    await look(asker, "approvals-model");
   },
   async "health, usage and errors are shown"() {
     await go(asker, "Health");

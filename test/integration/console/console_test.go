@@ -79,11 +79,13 @@ func TestConsole(t *testing.T) {
 		files["playbooks/"+name], err = os.ReadFile(filepath.Join("testdata", name))
 		require.NoError(t, err)
 	}
-	d := localtest.Open(t, files, local.Options{Workspace: dir, Tools: pool, Probe: pool.Probe, Secrets: secrets})
+	script := newScript(t)
+	d := localtest.Open(t, files, local.Options{Workspace: dir, Tools: pool, Probe: pool.Probe, Secrets: secrets, Models: script.models})
 
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
+	mux.HandleFunc("POST /say", script.say)
 	// API Gateway serves the console under a stage.
 	base := server.URL + "/stage"
 	f := front.New(d.Service, front.Options{URL: base, Issuer: issuer(t), SignIn: api.SignIn{Env: "local"}, Secrets: secrets})
