@@ -98,7 +98,7 @@ func (a *app) tools(root string) *tools.Pool {
 	if a.pool == nil {
 		a.pool = tools.NewPool(tools.Options{
 			Dir: root, Secrets: a.secrets, SigV4: sigv4.Transport, Log: a.log,
-			Builtins: map[string]tools.Builtin{"sql": sql.Builtin, "http": http.Builtin, "exec": exec.Builtin, "memory": memory.Builtin},
+			Builtins: map[string]tools.Builtin{"sql": sql.Builtin, "http": http.Builtin, "exec": exec.Builtin, memory.Name: memory.Builtin},
 		})
 	}
 	return a.pool

@@ -42,7 +42,8 @@ type Catalog struct {
 
 func names[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-func (c *Catalog) server(name string) (*Server, error) {
+// Server finds a server.
+func (c *Catalog) Server(name string) (*Server, error) {
 	if s, ok := c.Servers[name]; ok {
 		return s, nil
 	}
@@ -55,7 +56,7 @@ func (c *Catalog) server(name string) (*Server, error) {
 
 // Tool finds a locked tool.
 func (c *Catalog) Tool(server, tool string) (*Tool, error) {
-	s, err := c.server(server)
+	s, err := c.Server(server)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func (c *Catalog) Environment(name string) (*Environment, error) {
 // profile; one with profiles must have the one that is asked for. The profile
 // "" is the server's own endpoint.
 func (c *Catalog) Endpoint(env, server, profile string) (Endpoint, error) {
-	s, err := c.server(server)
+	s, err := c.Server(server)
 	if err != nil {
 		return Endpoint{}, err
 	}
@@ -113,10 +114,8 @@ func (c *Catalog) Endpoint(env, server, profile string) (Endpoint, error) {
 	if err != nil {
 		return Endpoint{}, err
 	}
-	own, profiles := s.Endpoint, s.Profiles
-	if override, ok := e.Servers[server]; ok {
-		own, profiles = override.Endpoint, override.Profiles
-	}
+	served := e.Served(s)
+	own, profiles := served.Endpoint, served.Profiles
 	if profile == "" || len(profiles) == 0 {
 		if !own.reachable() {
 			return Endpoint{}, fmt.Errorf("%s needs a profile; choose one of %s", server, strings.Join(names(profiles), ", "))

@@ -9,6 +9,14 @@ import (
 // Local names the environment that needs no file and no grants.
 const Local = "local"
 
+// CLI gives the words that start a command for an environment, to tell a person what to type.
+func CLI(env string) string {
+	if env == "" || env == Local {
+		return "writ"
+	}
+	return "writ --env " + env
+}
+
 // Environment is an entry of registry/environments, with defaults filled in.
 type Environment struct {
 	Name    string
@@ -39,6 +47,14 @@ type ServerOverride struct {
 	Endpoint Endpoint
 	Profiles map[string]Endpoint
 	Pos      expr.Pos
+}
+
+// Served says where a server and its profiles are in the environment.
+func (e *Environment) Served(s *Server) ServerOverride {
+	if override, ok := e.Servers[s.Name]; ok {
+		return override
+	}
+	return ServerOverride{Endpoint: s.Endpoint, Profiles: s.Profiles, Pos: s.Pos}
 }
 
 // Person joins the ways that one human signs in.

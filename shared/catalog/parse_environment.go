@@ -95,7 +95,7 @@ func readNotify(n source.Node) Notify {
 func (r *registryReader) readOverrides(n source.Node) map[string]ServerOverride {
 	overrides := map[string]ServerOverride{}
 	for _, entry := range n.Entries() {
-		s, err := r.server(entry.Name)
+		s, err := r.Server(entry.Name)
 		if err != nil {
 			entry.Key.Errorf("%v", err)
 			continue

@@ -28,7 +28,11 @@ func (c *Catalog) addPlaybook(name, path string) {
 func (c *Catalog) Playbook(name string) (*playbook.Playbook, error) {
 	e, ok := c.playbooks[name]
 	if !ok {
-		return nil, notFound(fmt.Sprintf("there is no playbook %q%s", name, expr.Suggest(name, c.PlaybookNames())))
+		hint := expr.Suggest(name, c.PlaybookNames())
+		if c.playbooks[stem(name)] != nil {
+			hint = fmt.Sprintf("; give its name, %s, and not its file", stem(name))
+		}
+		return nil, notFound(fmt.Sprintf("there is no playbook %q%s", name, hint))
 	}
 	pb, faults := e.parse()
 	if err := faults.Err(); err != nil {

@@ -51,6 +51,7 @@ func TestWhatLoosens(t *testing.T) {
 		{"tool s.restart: is now taken to be idempotent", "url: http://a", "url: http://a\ntools: {restart: {idempotent: true}}"},
 		{"server s: changed endpoint: from http://a to http://b", "http://a", "http://b"},
 		{"server s: changed endpoint: its auth", "url: http://a", "url: http://a\nauth: {bearer: hunter2}"},
+		{"server s: changed endpoint: its tool_prefix", "url: http://a", "url: http://a\ntool_prefix: prod_"},
 		{"server s in prod: changed endpoint: from http://a to http://c", "region:", "servers: {s: {url: 'http://c'}}\nregion:"},
 		{"rule keep: removed rule: it denies when call.tool == 'x'", "rules: [{name: keep, when: call.tool == 'x', deny: Never}]", ""},
 		{"rule keep: it now waives the default gates", "deny: Never", "allow: Fine"},

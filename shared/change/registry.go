@@ -125,7 +125,10 @@ func (s subject) endpoint(of string, before, after catalog.Endpoint) {
 	default:
 		s.add(true, "changed endpoint%s: from %s to %s", of, was, is)
 	}
-	if changed := differing(map[string][2]any{"auth": {before.Auth, after.Auth}, "env": {before.Env, after.Env}, "config": {before.Config, after.Config}}); changed != "" {
+	if changed := differing(map[string][2]any{
+		"auth": {before.Auth, after.Auth}, "env": {before.Env, after.Env}, "config": {before.Config, after.Config},
+		"transport": {before.Transport, after.Transport}, "tool_prefix": {before.ToolPrefix, after.ToolPrefix},
+	}); changed != "" {
 		s.add(true, "changed endpoint%s: its %s", of, changed)
 	}
 }
@@ -214,11 +217,7 @@ func (c *comparison) environments() {
 	}
 }
 
-// served says where a server is in an environment.
+// served is Environment.Served for a server that the catalog may lack.
 func served(c *catalog.Catalog, env *catalog.Environment, name string) catalog.ServerOverride {
-	override, ok := env.Servers[name]
-	if server := c.Servers[name]; !ok && server != nil {
-		return catalog.ServerOverride{Endpoint: server.Endpoint, Profiles: server.Profiles}
-	}
-	return override
+	return env.Served(cmp.Or(c.Servers[name], &catalog.Server{Name: name}))
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"writ/shared/api"
+	"writ/shared/catalog"
 	"writ/shared/expr"
 	"writ/shared/markdown"
 	"writ/shared/model"
@@ -80,10 +81,7 @@ func renderRefusal(refusal *api.Error) []string {
 
 func renderRun(r *api.Run) []string {
 	parts, name := []string{markdown.Prose(r.Explanation)}, markdown.Code(cmp.Or(r.Playbook, r.ID))
-	where := markdown.Code("writ show " + r.ID)
-	if r.Env != "" && r.Env != "local" {
-		where = markdown.Code("writ --env " + r.Env + " show " + r.ID)
-	}
+	where := markdown.Code(catalog.CLI(r.Env) + " show " + r.ID)
 	if r.Link != "" {
 		where = "<" + r.Link + "> or " + where
 	}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +30,7 @@ func Env(c *catalog.Catalog, name string) playbook.Diagnostics {
 	for _, name := range sortedKeys(c.Agents) {
 		for server, s := range c.Servers {
 			for tool := range s.Tools {
-				if slices.ContainsFunc(c.Agents[name].Tools, func(pattern string) bool { return matches(pattern, server+"."+tool) }) {
+				if policy.Matches(c.Agents[name].Tools, server+"."+tool) {
 					e.use(use{server, ""}, "the agent "+name)
 				}
 			}
@@ -104,10 +103,8 @@ func (e *envChecker) profile(server, profile string, pos expr.Pos) {
 
 func (e *envChecker) server(u use, user string) {
 	s := e.catalog.Servers[u.server]
-	pos, profiles := s.Pos, s.Profiles
-	if override, ok := e.env.Servers[u.server]; ok {
-		pos, profiles = override.Pos, override.Profiles
-	}
+	served := e.env.Served(s)
+	pos, profiles := served.Pos, served.Profiles
 	endpoint, err := e.catalog.Endpoint(e.env.Name, u.server, cmp.Or(u.profile, e.env.Profile))
 	switch {
 	case err != nil && u.profile != "":

@@ -1,11 +1,11 @@
 package check
 
 import (
-	"path"
 	"slices"
 
 	"writ/shared/catalog"
 	"writ/shared/expr"
+	"writ/shared/policy"
 )
 
 func (k *checker) registry() {
@@ -40,13 +40,8 @@ func (k *checker) tool(t *catalog.Tool) {
 	k.template(t.Result, v.with("result", nil))
 }
 
-func matches(pattern, name string) bool {
-	ok, _ := path.Match(pattern, name)
-	return ok
-}
-
 func (k *checker) pattern(pattern, what string, names []string, pos expr.Pos) {
-	if pattern != "*" && !slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
+	if pattern != "*" && !slices.ContainsFunc(names, func(name string) bool { return policy.Matches([]string{pattern}, name) }) {
 		k.faults.Warnf(pos, "%q matches no %s%s", pattern, what, expr.Suggest(pattern, names))
 	}
 }

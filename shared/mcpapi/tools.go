@@ -184,10 +184,7 @@ func reportOf(r *api.Run, err error) (any, error) {
 		return nil, err
 	}
 	out := &report{ID: r.ID, Status: r.Status, Outputs: r.Outputs, Error: r.Error, Link: r.Link, Risk: r.Plan.Risk.Level, Waits: r.Waits, ended: r.Ended()}
-	writ := "writ"
-	if r.Env != catalog.Local {
-		writ += " --env " + r.Env
-	}
+	writ := catalog.CLI(r.Env)
 	switch {
 	case r.Gate != nil:
 		var needs []string

@@ -101,22 +101,15 @@ func Headline(n run.Notice) string {
 // slackMessage keeps every word that came from a run out of Slack's markup.
 func slackMessage(n run.Notice) map[string]any {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
-	text := fmt.Sprintf("%s\n%s\n%s\nwrit show %s", escape(Headline(n)), escape(n.Text), escape(n.Link), n.Run)
+	text := fmt.Sprintf("%s\n%s\n%s\n%s show %s", escape(Headline(n)), escape(n.Text), escape(n.Link), catalog.CLI(n.Env), n.Run)
 	return map[string]any{"text": text, "mrkdwn": false, "unfurl_links": false}
-}
-
-func (o *Outbox) resolve(ctx context.Context, t catalog.Text) (string, error) {
-	if t.Secret == "" {
-		return t.Value, nil
-	}
-	return o.Secrets.Get(ctx, t.Secret)
 }
 
 var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // post signs as the Standard Webhooks specification says, given a key.
 func (o *Outbox) post(ctx context.Context, address catalog.Text, key *catalog.Text, n run.Notice, message any) error {
-	target, err := o.resolve(ctx, address)
+	target, err := o.Secrets.Resolve(ctx, address.Value, address.Secret)
 	if err != nil {
 		return err
 	}
@@ -130,7 +123,7 @@ func (o *Outbox) post(ctx context.Context, address catalog.Text, key *catalog.Te
 	}
 	req.Header.Set("Content-Type", "application/json")
 	if key != nil {
-		signingKey, err := o.resolve(ctx, *key)
+		signingKey, err := o.Secrets.Resolve(ctx, key.Value, key.Secret)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 // MaxItems is the longest list of a foreach, and the most calls that a preview lists.
-const MaxItems = 100_000
+const MaxItems = playbook.MaxPasses
 
 // Preview is what a run has yet to do that anybody might object to: its
 // writes, its child runs, and the reads that policy has something to say about.

@@ -136,12 +136,8 @@ func amounts(inputs playbook.Inputs, text string, given map[string]string) (unsu
 // profiles lists the profiles that any server has.
 func (q *inquiry) profiles() []string {
 	all := map[string]bool{}
-	for name, server := range q.catalog.Servers {
-		own := server.Profiles
-		if override, ok := q.env.Servers[name]; ok {
-			own = override.Profiles
-		}
-		for profile := range own {
+	for _, server := range q.catalog.Servers {
+		for profile := range q.env.Served(server).Profiles {
 			all[profile] = true
 		}
 	}

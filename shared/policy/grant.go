@@ -13,12 +13,13 @@ import (
 
 	"writ/shared/auth"
 	"writ/shared/catalog"
+	"writ/shared/playbook"
 )
 
 // Groups with a meaning of their own.
 const (
 	Admins    = "admins"
-	Approvers = "approvers"
+	Approvers = playbook.DefaultApprovers
 )
 
 // Identify maps a caller to a person and groups of the environment.

@@ -55,7 +55,7 @@ func (p *Pool) List(ctx context.Context, c *catalog.Catalog, env, server string)
 		return catalog.Lock{}, errors.New(p.opts.Secrets.Scrub(fmt.Sprintf("server %s: %v", server, err)))
 	}
 	defer conn.retire()
-	lock := catalog.Lock{Version: 1, Tools: map[string]catalog.LockedTool{}}
+	lock := catalog.Lock{Version: catalog.LockVersion, Tools: map[string]catalog.LockedTool{}}
 	for name, live := range conn.tools.Load().tools {
 		tool := live.LockedTool
 		// The file is committed, and some servers quote their own settings.

@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"writ/shared/catalog"
-	"writ/shared/expr"
 )
 
 // LockChange lists the tools of one server that locking changed.
@@ -60,12 +59,15 @@ func Lock(ctx context.Context, dir, env string, list Lister, servers ...string) 
 		servers = all
 	}
 	servers = slices.Compact(slices.Sorted(slices.Values(servers)))
+	for _, name := range servers {
+		if _, err := c.Server(name); err != nil {
+			return nil, err
+		}
+	}
 	changes, errs := make([]LockChange, len(servers)), make([]error, len(servers))
 	var wg sync.WaitGroup
 	for i, name := range servers {
-		if c.Servers[name] == nil {
-			errs[i] = fmt.Errorf("there is no server %q%s", name, expr.Suggest(name, all))
-		} else if errs[i] = broken[name]; errs[i] == nil {
+		if errs[i] = broken[name]; errs[i] == nil {
 			wg.Go(func() {
 				lock, err := list(ctx, c, env, name)
 				if err == nil {

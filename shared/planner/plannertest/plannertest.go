@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -18,6 +16,7 @@ import (
 	"writ/shared/auth"
 	"writ/shared/catalog"
 	"writ/shared/local"
+	"writ/shared/local/localtest"
 	"writ/shared/model"
 	"writ/shared/secret"
 	"writ/shared/tools"
@@ -118,9 +117,7 @@ outputs:
 	}
 	maps.Copy(files, more)
 	for name, text := range files {
-		path := filepath.Join(r.Dir, name)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		localtest.Write(t, r.Dir, map[string][]byte{name: []byte(text)})
 	}
 	pool := tools.NewPool(tools.Options{Dir: r.Dir, Secrets: r.Secrets})
 	t.Cleanup(pool.Close)

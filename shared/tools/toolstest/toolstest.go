@@ -45,7 +45,7 @@ type connKey struct{}
 func New(t testing.TB) *Server {
 	s := &Server{
 		mcp:  server.NewMCPServer("toolstest", "1", server.WithToolCapabilities(false)),
-		lock: catalog.Lock{Version: 1, Tools: map[string]catalog.LockedTool{}},
+		lock: catalog.Lock{Version: catalog.LockVersion, Tools: map[string]catalog.LockedTool{}},
 	}
 	listener := httptest.NewUnstartedServer(server.NewStreamableHTTPServer(s.mcp))
 	listener.Config = &http.Server{Handler: listener.Config.Handler, ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
