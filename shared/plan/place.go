@@ -163,7 +163,7 @@ func (p *Plan) ReadsInto(step *Place) bool {
 	if step == nil {
 		return false
 	}
-	field := regexp.MustCompile(`\bsteps\.` + step.ID + `[.\[][^?]`)
+	field := regexp.MustCompile(`\bsteps(\.` + step.ID + `|\[['"]` + step.ID + `['"]\])[.\[][^?]`)
 	templates := []*expr.Template{step.PlaybookAround().Playbook.Outputs}
 	for _, n := range p.Nodes {
 		if n.find(step.ID) == step.Node {

@@ -179,3 +179,12 @@ func TestWhatAGateCovers(t *testing.T) {
 		assert.Equal(t, c.covers, c.shown.Covers(call("l[3].x", c.effect, real)), name)
 	}
 }
+
+func TestAFieldIsReadHoweverItsStepIsNamed(t *testing.T) {
+	for read, want := range map[string]bool{
+		`steps.a.id`: true, `steps['a'].id`: true, `steps["a"]["id"]`: true, `steps.a`: false, `steps['a'].?id`: false, `steps['a-b'].id`: false,
+	} {
+		p := build(t, "steps: [{id: a, call: s.put}, {id: a-b, call: s.put}]\noutputs:\n  id: ${{ "+read+" }}")
+		assert.Equal(t, want, p.ReadsInto(p.Find("a", 0, nil)), read)
+	}
+}
