@@ -42,7 +42,7 @@ func initCommand(a *app) *cobra.Command {
 				return err
 			}
 			return a.print(map[string]any{"workspace": root, "written": written}, func() {
-				a.out.Text(fmt.Sprintf("Wrote %d files in %s. Next:", len(written), root))
+				a.out.Text(fmt.Sprintf("Wrote %s in %s. Next:", terminal.Count(len(written), "file"), root))
 				if dir != "." {
 					a.out.Text("  cd " + terminal.Word(dir))
 				}

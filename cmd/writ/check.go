@@ -11,6 +11,7 @@ import (
 	"writ/shared/change"
 	"writ/shared/check"
 	"writ/shared/playbook"
+	"writ/shared/terminal"
 	"writ/shared/workspace"
 )
 
@@ -41,7 +42,7 @@ Markdown what has changed since a commit: writes, effects, gates, grants, trigge
 		} else {
 			err = a.print(found, func() {
 				if a.out.Diagnostics(found); found.Err() == nil {
-					a.out.Text(fmt.Sprintf("ok: %d playbooks and %d servers check for %s", len(c.PlaybookNames()), len(c.Servers), a.env))
+					a.out.Text(fmt.Sprintf("ok: %s and %s check for %s", terminal.Count(len(c.PlaybookNames()), "playbook"), terminal.Count(len(c.Servers), "server"), a.env))
 				}
 			})
 		}

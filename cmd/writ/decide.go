@@ -78,7 +78,7 @@ func approveCommand(a *app) *cobra.Command {
 	return a.acting(cmd, func(ctx context.Context, r *api.Run, pairs []string, live *terminal.Live) (*api.Run, error) {
 		gate, err := gateOf(r, digest)
 		if err == nil {
-			err = readInputs("", pairs, &req.Body.Form, &req.Body.Args)
+			req.Body.Args, err = readPairs(pairs)
 		}
 		if err != nil {
 			return nil, err

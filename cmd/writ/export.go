@@ -59,10 +59,10 @@ func (s *starter) exportScript(ctx context.Context, name string, pairs []string)
 		return refusef(refusal, name, err)
 	}
 	s.req.Body.Playbook, s.req.Wait = name, "20s"
-	if err := readInputs(s.file, pairs, &s.req.Body.Inputs, &s.req.Body.Args); err != nil {
-		return err
-	}
 	svc, err := s.checkedService(ctx)
+	if err == nil {
+		err = s.readInputs(ctx, svc, pairs)
+	}
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io"
 	"os"
 	"regexp"
@@ -16,40 +17,55 @@ import (
 
 var assignment = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*=`)
 
-// readInputs gathers NAME=VALUE pairs, over the entries of a file if one is
+// readInputs gathers the NAME=VALUE pairs, over the entries of the file if one is
 // named. Bare scalars stay text, so that each is read by its input's type.
-func readInputs(file string, pairs []string, values *api.Object, texts *map[string]string) error {
-	*values, *texts = api.Object{}, map[string]string{}
-	if file != "" {
-		data, err := readFile(file)
-		if err != nil {
-			return err
-		}
-		f := source.Open(file, data)
-		for _, e := range f.Root.Entries() {
-			if e.Value.IsList() || e.Value.IsMap() || e.Value.IsNull() {
-				(*values)[e.Name] = e.Value.Value(nil)
-			} else {
-				(*texts)[e.Name] = e.Value.Text()
-			}
-		}
-		if err := f.Faults.Err(); err != nil {
-			return err
+func (s *starter) readInputs(ctx context.Context, svc api.Service, pairs []string) (err error) {
+	body := &s.req.Body
+	if body.Args, err = readPairs(pairs); err != nil || s.file == "" {
+		return err
+	}
+	data, err := readFile(s.file)
+	if err != nil {
+		return err
+	}
+	f, want := source.Open(s.file, data), s.inputsType(ctx, svc)
+	body.Inputs = api.Object{}
+	for _, e := range f.Root.Entries() {
+		switch _, given := body.Args[e.Name]; {
+		case given:
+		case e.Value.IsList() || e.Value.IsMap() || e.Value.IsNull():
+			body.Inputs[e.Name] = e.Value.Value(want.Field(e.Name))
+		default:
+			body.Args[e.Name] = expr.Text(e.Value.Value(&expr.Type{Kinds: expr.KindString}))
 		}
 	}
-	seen := map[string]bool{}
+	return f.Faults.Err()
+}
+
+// inputsType says how to read the scalars inside lists and maps. It is nil
+// unless a playbook has been named; a wrong name is for the start to refuse.
+func (s *starter) inputsType(ctx context.Context, svc api.Service) *expr.Type {
+	if name := s.req.Body.Playbook; name != "" {
+		if pb, err := svc.Playbook(ctx, &api.PlaybookRequest{Name: name}); err == nil {
+			return pb.Inputs.Type()
+		}
+	}
+	return nil
+}
+
+func readPairs(pairs []string) (map[string]string, error) {
+	texts := map[string]string{}
 	for _, pair := range pairs {
 		name, text, _ := strings.Cut(pair, "=")
 		if !assignment.MatchString(pair) {
-			return refusef("%q is not of the form NAME=VALUE", pair)
+			return nil, refusef("%q is not of the form NAME=VALUE", pair)
 		}
-		if seen[name] {
-			return refusef("%s is given twice; a list is written %[1]s=a,b or as JSON", name)
+		if _, seen := texts[name]; seen {
+			return nil, refusef("%s is given twice; a list is written %[1]s=a,b or as JSON", name)
 		}
-		seen[name], (*texts)[name] = true, text
-		delete(*values, name)
+		texts[name] = text
 	}
-	return nil
+	return texts, nil
 }
 
 // readFile reads a file, or standard input for "-".

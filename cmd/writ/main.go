@@ -107,6 +107,7 @@ Exit status: 0 succeeded, 1 did not, 2 refused before anything ran, 3 waiting fo
 			root.AddCommand(cmd)
 		}
 	}
+	root.InitDefaultCompletionCmd()
 	noteBeginning(a, root)
 	return root
 }
@@ -119,6 +120,9 @@ func noteBeginning(a *app, cmd *cobra.Command) {
 			cmd.SetContext(a.signIn(cmd.Context()))
 			return run(cmd, args)
 		}
+	} else if cmd.HasParent() {
+		// Left to itself, cobra answers a misspelt subcommand with the help, and success.
+		cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 	for _, sub := range cmd.Commands() {
 		noteBeginning(a, sub)

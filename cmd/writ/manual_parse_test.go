@@ -23,11 +23,7 @@ import (
 
 const repository = "../.."
 
-func commandTree() *cobra.Command {
-	root := rootCommand(newApp())
-	root.InitDefaultCompletionCmd()
-	return root
-}
+func commandTree() *cobra.Command { return rootCommand(newApp()) }
 
 func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
 	visit(cmd)

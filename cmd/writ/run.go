@@ -103,10 +103,10 @@ func askCommand(a *app) *cobra.Command {
 
 func (s *starter) start(ctx context.Context, pairs []string) error {
 	body := &s.req.Body
-	if err := readInputs(s.file, pairs, &body.Inputs, &body.Args); err != nil {
-		return err
-	}
 	svc, err := s.checkedService(ctx)
+	if err == nil {
+		err = s.readInputs(ctx, svc, pairs)
+	}
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (s *Screen) Audit(audit *api.Audit) {
 	} else if p.Unsealed > 0 {
 		s.linef(s.good, "Verified: %d entries, of which %d are authentic but not sealed yet.", p.Entries, p.Unsealed)
 	} else {
-		s.linef(s.good, "Verified: %d entries under %s.", p.Entries, count(p.Seals, "signed seal"))
+		s.linef(s.good, "Verified: %d entries under %s.", p.Entries, Count(p.Seals, "signed seal"))
 	}
 }
 
@@ -61,9 +61,9 @@ func (s *Screen) Verification(v *api.Verification) {
 		s.faults(p)
 	}
 	if len(v.Faulty) > 0 {
-		s.linef(s.bad, "NOT verified: %d of %s.", len(v.Faulty), count(v.Runs, "run"))
+		s.linef(s.bad, "NOT verified: %d of %s.", len(v.Faulty), Count(v.Runs, "run"))
 	} else {
-		s.linef(s.good, "Verified: %s, %d entries.", count(v.Runs, "run"), v.Entries)
+		s.linef(s.good, "Verified: %s, %d entries.", Count(v.Runs, "run"), v.Entries)
 	}
 }
 

@@ -101,7 +101,7 @@ func (s *Screen) stepRow(step api.Step) []string {
 		notes = append(notes, elapsed(step.EndedAt.Sub(step.StartedAt)))
 	}
 	if step.Attempts > 1 {
-		notes = append(notes, count(step.Attempts, "attempt"))
+		notes = append(notes, Count(step.Attempts, "attempt"))
 	}
 	note := s.paint(s.faint, "%s", strings.Join(notes, ", "))
 	if first, _, _ := strings.Cut(step.Error, "\n"); first != "" {
@@ -124,7 +124,7 @@ func (s *Screen) ending(r *api.Run, writ string) {
 	status := strings.ReplaceAll(r.Status, "_", " ")
 	switch {
 	case r.Dry && r.Status == run.Succeeded:
-		s.linef(s.plain, "Nothing was written: this made %s.", count(int(r.Usage.Calls), "read"))
+		s.linef(s.plain, "Nothing was written: this made %s.", Count(int(r.Usage.Calls), "read"))
 	case r.Ended():
 		s.linef(s.styleOf(r.Status), "Run %s %s after %s.", r.ID, status, elapsed(r.EndedAt.Sub(r.StartedAt)))
 	case r.Abandoned:

@@ -136,7 +136,8 @@ func elapsed(d time.Duration) string {
 	return d.Round(time.Second).String()
 }
 
-func count(n int, noun string) string {
+// Count gives a number with its noun.
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}

@@ -33,7 +33,8 @@ func Init(ctx context.Context, dir string, pool *tools.Pool) ([]string, error) {
 		return nil, err
 	}
 	written, err := Add(dir, files)
-	if _, absent := os.Stat(filepath.Join(dir, "demo.db")); err != nil || absent == nil {
+	// A clone has no database, and its first run leaves an empty one.
+	if db, absent := os.Stat(filepath.Join(dir, "demo.db")); err != nil || absent == nil && db.Size() > 0 {
 		return written, err
 	}
 

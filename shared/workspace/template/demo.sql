@@ -1,4 +1,4 @@
--- The example's data. `writ init` loads it into demo.db when that file is missing.
+-- The example's data. `writ init` loads it into demo.db when that file is missing or empty.
 CREATE TABLE accounts (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL UNIQUE,
