@@ -59,10 +59,7 @@ func (s *starter) exportScript(ctx context.Context, name string, pairs []string)
 		return refusef(refusal, name, err)
 	}
 	s.req.Body.Playbook, s.req.Wait = name, "20s"
-	svc, err := s.checkedService(ctx)
-	if err == nil {
-		err = s.readInputs(ctx, svc, pairs)
-	}
+	svc, err := s.prepare(ctx, pairs)
 	if err != nil {
 		return err
 	}

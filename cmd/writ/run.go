@@ -101,12 +101,18 @@ func askCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// prepare completes the request with its inputs, and gives the service to send it to.
+func (s *starter) prepare(ctx context.Context, pairs []string) (api.Service, error) {
+	svc, err := s.checkedService(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return svc, s.readInputs(ctx, svc, pairs)
+}
+
 func (s *starter) start(ctx context.Context, pairs []string) error {
 	body := &s.req.Body
-	svc, err := s.checkedService(ctx)
-	if err == nil {
-		err = s.readInputs(ctx, svc, pairs)
-	}
+	svc, err := s.prepare(ctx, pairs)
 	if err != nil {
 		return err
 	}

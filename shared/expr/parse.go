@@ -45,10 +45,7 @@ func Parse(text string, at Locator) (*Template, error) {
 	return t, nil
 }
 
-// Condition reads one expression, with or without ${{ }} around it.
-func Condition(src string, pos Pos) (*Template, error) { return ConditionAt(src, OnLine(src, pos)) }
-
-// ConditionAt is Condition for text that may be quoted or span lines.
+// ConditionAt reads one expression, with or without ${{ }} around it.
 func ConditionAt(src string, at Locator) (*Template, error) {
 	first := strings.Index(src, opener)
 	if first < 0 {

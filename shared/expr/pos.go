@@ -1,9 +1,6 @@
 package expr
 
-import (
-	"fmt"
-	"unicode/utf8"
-)
+import "fmt"
 
 // Pos is a place in a file. Lines and columns count characters from 1; zero
 // means that the place is the whole file.
@@ -26,15 +23,6 @@ func (p Pos) String() string {
 // Locator finds where a byte of some text was written. Quoting and folding
 // mean that only the reader of the file can tell.
 type Locator func(offset int) Pos
-
-// OnLine locates text that is written as it is, on one line, from start.
-func OnLine(text string, start Pos) Locator {
-	return func(offset int) Pos {
-		pos := start
-		pos.Column += utf8.RuneCountInString(text[:min(offset, len(text))])
-		return pos
-	}
-}
 
 // Error is a fault in an expression, found when it is parsed or evaluated.
 type Error struct {

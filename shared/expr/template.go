@@ -50,10 +50,7 @@ type Entry struct {
 	Value *Template
 }
 
-// Literal gives a template that is always v. Text in v is never evaluated.
-func Literal(v any) *Template { return LiteralAt(v, Pos{}) }
-
-// LiteralAt is Literal for a value that was written at pos.
+// LiteralAt gives a template that is always v. Text in v is never evaluated.
 func LiteralAt(v any, pos Pos) *Template { return &Template{pos: pos, value: v} }
 
 // List gives a template of a list.

@@ -125,7 +125,7 @@ func TestTextListsAndMaps(t *testing.T) {
 		{Key: "text", Value: parse(t, "${{ 1.5 * 2 }} of ${{ [inputs.name] }}")},
 		{Key: "later", Value: parse(t, "is ${{ steps.part }}")},
 		{Key: "gone", Value: parse(t, "${{ inputs.?nothing }}")},
-		{Key: "list", Value: List([]*Template{Literal("${{ 1 }}"), parse(t, "${{ risk }}")}, Pos{})},
+		{Key: "list", Value: List([]*Template{LiteralAt("${{ 1 }}", Pos{}), parse(t, "${{ risk }}")}, Pos{})},
 	}, Pos{})
 	got, err := template.Eval(sample)
 	require.NoError(t, err)

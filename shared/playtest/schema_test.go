@@ -10,7 +10,9 @@ import (
 
 	"writ/schemas"
 	"writ/shared/expr"
+	"writ/shared/local/localtest"
 	"writ/shared/playbook/source"
+	"writ/test/manual"
 )
 
 func TestTheSchemaAgrees(t *testing.T) {
@@ -37,5 +39,8 @@ func TestTheSchemaAgrees(t *testing.T) {
 	faulty, _ := sample(t, "faulty.txt")
 	assert.Empty(t, validate(passing+"/playbooks"))
 	assert.Empty(t, validate("../../playbooks/examples"))
+	shown := t.TempDir()
+	localtest.Write(t, shown, manual.Read(t, "../..").Workspace())
+	assert.Empty(t, validate(shown+"/playbooks"))
 	assert.NotEmpty(t, validate(faulty+"/playbooks"))
 }
