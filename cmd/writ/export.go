@@ -59,10 +59,7 @@ func (s *starter) exportScript(ctx context.Context, name string, pairs []string)
 		return refusef(refusal, name, err)
 	}
 	s.req.Body.Playbook, s.req.Wait = name, "20s"
-	if err := readInputs(s.file, pairs, &s.req.Body.Inputs, &s.req.Body.Args); err != nil {
-		return err
-	}
-	svc, err := s.checkedService(ctx)
+	svc, err := s.prepare(ctx, pairs)
 	if err != nil {
 		return err
 	}
