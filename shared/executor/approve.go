@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"writ/shared/expr"
 	"writ/shared/plan"
 	"writ/shared/policy"
 	"writ/shared/run"
@@ -50,16 +51,27 @@ func (v *visit) approve(p *plan.Place) verdict {
 	return v.succeed(p, map[string]any{"by": by, "form": form}, run.Batch{})
 }
 
+func needOf(p *plan.Place, users any) policy.Need {
+	return policy.Need{Rule: "step " + p.Path, Group: p.Approve.Group, Count: p.Approve.Count, Users: slices.Compact(slices.Sorted(slices.Values(leaves(nil, users))))}
+}
+
+// approvalsAhead words the approve steps that a dry run stopped short of.
+func approvalsAhead(preview *plan.Preview) (notes []string) {
+	for _, a := range preview.Approvals {
+		if !expr.Known(a.Users) {
+			a.Users = expr.Unknown{}.String()
+		}
+		notes = append(notes, fmt.Sprintf("step %s would wait for %s", a.At.Path, needOf(a.At, a.Users)))
+	}
+	return notes
+}
+
 func (v *visit) openApproval(p *plan.Place, key string) verdict {
-	need := policy.Need{Rule: "step " + p.Path, Group: p.Approve.Group, Count: p.Approve.Count}
 	users, err := v.eval(p, p.Approve.Users)
 	if err != nil {
 		return v.fail(p, err.Error())
 	}
-	need.Users = slices.Compact(slices.Sorted(slices.Values(leaves(nil, users))))
-	if need.Group == "" && p.Approve.Users == nil {
-		need.Group = policy.Approvers
-	}
+	need := needOf(p, users)
 	if need.Group == "" && len(need.Users) < need.Count {
 		return v.fail(p, fmt.Sprintf("%d people have to approve, but users names %d", need.Count, len(need.Users)))
 	}

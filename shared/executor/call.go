@@ -87,7 +87,7 @@ func (v *visit) call(s plan.Site) ending {
 				return e
 			}
 		}
-		e := v.send(a)
+		e := v.send(a, "")
 		switch {
 		case a.doubt && (e.failure != "" || e.is(stop)):
 			return ending{verdict: v.unknown(a)}

@@ -137,7 +137,7 @@ func (v *visit) outcomeOf(root *plan.Place, closed *run.Entry) (f run.Facts, d r
 		if err = preview.Settle(); err == nil {
 			var text json.RawMessage
 			text, err = json.Marshal(preview)
-			d.Args = text
+			d.Args, faults = text, append(faults, approvalsAhead(preview)...)
 		}
 	default:
 		d.Value, err = v.eval(root.Inside(), root.Playbook.Outputs)

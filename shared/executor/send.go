@@ -12,11 +12,9 @@ import (
 	"writ/shared/tools"
 )
 
-func (v *visit) send(a attempt) ending { return v.sendIn(a, "") }
-
-// sendIn makes one attempt: evaluate, policy, claim, call, record. When it
+// send makes one attempt: evaluate, policy, claim, call, record. When it
 // gives neither a verdict nor a failure, the attempt's outcome is staged.
-func (v *visit) sendIn(a attempt, round string) ending {
+func (v *visit) send(a attempt, round string) ending {
 	look := a.Role == plan.RoleVerify || a.Role == plan.RolePrecondition
 	if !look && v.stopped(a.Site) {
 		return ending{verdict: stop}

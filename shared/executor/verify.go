@@ -53,7 +53,7 @@ func earlier(a, b time.Time) time.Time {
 
 // look makes one read for a precondition or a verify, and stages its outcome.
 func (v *visit) look(s plan.Site, round string) ending {
-	e := v.sendIn(attempt{Site: s, n: v.Count(run.Key(s.Path, run.KindOutcome))}, round)
+	e := v.send(attempt{Site: s, n: v.Count(run.Key(s.Path, run.KindOutcome))}, round)
 	if e.failure != "" {
 		e.failure = string(s.Role) + ": " + e.failure
 	}

@@ -32,7 +32,8 @@ import (
 	"writ/shared/tools"
 )
 
-// Options say what a deployment is made of. Workspace, State, Tools and Secrets are required.
+// Options say what a deployment is made of. State, Tools and Secrets are required, and
+// Workspace unless the caller replaces the source of catalogs.
 type Options struct {
 	Workspace string
 	// State is the directory of the journal, its key and its anchors.

@@ -169,6 +169,7 @@ type report struct {
 	Status  string          `json:"status"`
 	Outputs json.RawMessage `json:"outputs,omitempty"`
 	Error   string          `json:"error,omitempty"`
+	Note    string          `json:"note,omitempty"`
 	Link    string          `json:"link,omitempty"`
 	Risk    string          `json:"risk,omitempty"`
 	Calls   []*plan.Call    `json:"calls,omitempty"`
@@ -183,7 +184,7 @@ func reportOf(r *api.Run, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &report{ID: r.ID, Status: r.Status, Outputs: r.Outputs, Error: r.Error, Link: r.Link, Risk: r.Plan.Risk.Level, Waits: r.Waits, ended: r.Ended()}
+	out := &report{ID: r.ID, Status: r.Status, Outputs: r.Outputs, Error: r.Error, Note: r.Note, Link: r.Link, Risk: r.Plan.Risk.Level, Waits: r.Waits, ended: r.Ended()}
 	writ := catalog.CLI(r.Env)
 	switch {
 	case r.Gate != nil:

@@ -18,6 +18,14 @@ const MaxItems = playbook.MaxPasses
 type Preview struct {
 	Calls []*Call     `json:"calls"`
 	Risk  policy.Risk `json:"risk"`
+	// Approvals are the approve steps ahead, each once however many passes it has.
+	Approvals []Approval `json:"-"`
+}
+
+// Approval is an approve step, with its users as far as they are known.
+type Approval struct {
+	At    *Place
+	Users any
 }
 
 // Outlook is what a preview starts from.
@@ -47,7 +55,7 @@ func (p *Plan) Preview(o Outlook, final bool) *Preview {
 		}
 		certain = certain && c.Times == 1 && !c.Maybe && expr.Known(c.args)
 	}
-	preview := &Preview{Risk: exposure.Risk(o.Origin), Calls: []*Call{}}
+	preview := &Preview{Risk: exposure.Risk(o.Origin), Calls: []*Call{}, Approvals: w.approvals}
 	if o.Judge.Risk == nil && (final || certain) {
 		o.Judge.Risk = &preview.Risk
 	}
@@ -109,12 +117,13 @@ func (p *Preview) Settle() error {
 // walker is a World that adds what can be foreseen to what has happened.
 type walker struct {
 	Outlook
-	plan     *Plan
-	known    map[string]foresight
-	starts   map[string]any
-	calls    []*Call
-	unjudged []unjudged
-	passes   int
+	plan      *Plan
+	known     map[string]foresight
+	starts    map[string]any
+	calls     []*Call
+	approvals []Approval
+	unjudged  []unjudged
+	passes    int
 }
 
 type foresight struct {
@@ -199,6 +208,10 @@ func (w *walker) step(p *Place, c chance) (returns bool) {
 		}
 	case p.Kind == playbook.KindCall:
 		w.call(p, c)
+	case p.Kind == playbook.KindApprove:
+		if !slices.ContainsFunc(w.approvals, func(a Approval) bool { return a.At.Node == p.Node }) {
+			w.approvals = append(w.approvals, Approval{p, w.eval(p, p.Approve.Users)})
+		}
 	case p.Kind == playbook.KindSet:
 		if known {
 			w.known[p.Path] = foresight{Succeeded, w.eval(p, p.Value)}

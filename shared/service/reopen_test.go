@@ -150,3 +150,15 @@ func TestAListPastTheLimitIsRefusedBeforeAnyCall(t *testing.T) {
 	assert.Contains(t, f.start(owner, api.Start{Playbook: "p"}).Error, "100001 items, and the limit is 100000")
 	assert.Empty(t, f.target.Log())
 }
+
+func TestARolledBackRunIsNotSentToRollback(t *testing.T) {
+	f := open(t, "local", map[string]string{
+		"playbooks/p.yaml": "steps:\n  - {call: s.put, undo: {call: s.put}}\n  - check: 'false'",
+	})
+	r := f.start(owner, api.Start{Playbook: "p"})
+	require.Equal(t, "rolled_back", r.Status, r.Error)
+	req := &api.ReopenRequest{}
+	req.ID = r.ID
+	_, err := f.Service.Resume(owner, req)
+	assert.ErrorContains(t, err, "has been rolled back, so it cannot be resumed")
+}
