@@ -49,8 +49,8 @@ type Store struct {
 	closing    sync.RWMutex
 	closed     bool
 
-	// held has every entry of the runs that this process created and still
-	// drives. It answers their reads, until another process commits anything.
+	// held has every entry of the runs that this process created, or took up while they
+	// were short, and still drives. It answers their reads, until another process commits anything.
 	mu      sync.RWMutex
 	held    map[string]map[string]*journal.Entry
 	foreign atomic.Uint64
@@ -115,6 +115,39 @@ func (s *Store) submit(j *job) error {
 func (s *Store) Foreign() (uint64, error) {
 	err := s.submit(&job{alone: (*writer).look})
 	return s.foreign.Load(), err
+}
+
+// longestHeld keeps a loop that parks at every pass from reading its whole past each time.
+const longestHeld = 500
+
+// Hold reads a run into memory, unless it is there already or is long.
+func (s *Store) Hold(ctx context.Context, run string) error {
+	s.mu.RLock()
+	_, ok := s.held[run]
+	s.mu.RUnlock()
+	if ok {
+		return nil
+	}
+	return s.submit(&job{alone: func(w *writer) error {
+		var count int
+		_, err := w.scan("SELECT count(*) FROM (SELECT 1 FROM entries WHERE run = ? LIMIT ?)", []any{run, longestHeld + 1}, &count)
+		// Looking comes before reading, so that a commit in between drops what was read.
+		if err = errors.Join(err, w.look()); err != nil || count > longestHeld {
+			return err
+		}
+		found, err := s.entries(ctx, run, "true")
+		if err != nil {
+			return err
+		}
+		held := make(map[string]*journal.Entry, len(found))
+		for _, e := range found {
+			held[e.Key] = e
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.held[run] = held
+		return nil
+	}})
 }
 
 // Release lets go of the entries that are held of a run.

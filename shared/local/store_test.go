@@ -57,6 +57,25 @@ func TestWhatIsHeldYieldsToAnotherProcess(t *testing.T) {
 	assert.Len(t, found, 1)
 }
 
+func TestARunThatIsTakenUpIsHeldWholeOrNotAtAll(t *testing.T) {
+	dir := t.TempDir()
+	j, mine := openJournal(t, dir)
+	_, theirs := openJournal(t, dir)
+	for run, size := range map[string]int{"short": longestHeld, "long": longestHeld + 1} {
+		b := journal.Batch{Run: run}
+		for i := range size {
+			b.Entries = append(b.Entries, j.Entry(run, strconv.Itoa(i), time.Now(), []byte("{}"), []byte("1")))
+		}
+		require.NoError(t, theirs.Commit(t.Context(), b))
+		require.NoError(t, mine.Hold(t.Context(), run))
+		assert.Equal(t, run == "short", mine.held[run] != nil)
+		assert.ErrorIs(t, mine.Commit(t.Context(), journal.Batch{Run: run, Entries: b.Entries[:1]}), journal.ErrConflict)
+		found, err := j.List(t.Context(), run, "")
+		require.NoError(t, err)
+		assert.Len(t, found, size)
+	}
+}
+
 func TestAFullDiskLosesNothingAcknowledged(t *testing.T) {
 	j, store := openJournal(t, t.TempDir())
 	limit := func(pages string) {

@@ -54,7 +54,10 @@ func (w *walk) run() {
 		w.r.Read(w.ctx, w.epoch).WindUp()
 		return
 	}
-	err := w.execution.Run(w.ctx, w.r.Plan.Machine(), map[string]any{"at": plan.At{Run: w.r.ID, Epoch: w.epoch}})
+	err := w.e.store.Hold(w.ctx, w.r.ID)
+	if err == nil {
+		err = w.execution.Run(w.ctx, w.r.Plan.Machine(), map[string]any{"at": plan.At{Run: w.r.ID, Epoch: w.epoch}})
+	}
 	if err == nil || w.ctx.Err() != nil {
 		return
 	}
