@@ -46,7 +46,7 @@ func (s *Snapshot) Resume(c Consent) error {
 func (s *Snapshot) Resumable() error {
 	switch end := s.Ended(); {
 	case end.Undo:
-		return Refuse(ErrState, "run %s has been rolled back, so it cannot be resumed; start a new run", s.ID)
+		return Refuse(ErrState, "run %s cannot be resumed, because undoing began and has finished; start a new run", s.ID)
 	case s.Get(Key("", KindUndoing)) != nil:
 		return Refuse(ErrState, "run %s cannot be resumed, because undoing began; start a new run, or finish undoing with `writ rollback %[1]s`", s.ID)
 	case end.Status != Failed:

@@ -160,5 +160,5 @@ func TestARolledBackRunIsNotSentToRollback(t *testing.T) {
 	req := &api.ReopenRequest{}
 	req.ID = r.ID
 	_, err := f.Service.Resume(owner, req)
-	assert.ErrorContains(t, err, "has been rolled back, so it cannot be resumed")
+	assert.ErrorContains(t, err, "has finished; start a new run")
 }
