@@ -1,7 +1,7 @@
 """Stands in for awslabs-aws-api-mcp-server, which does not start without the internet.
 
-It offers call_aws alone. The real AWS CLI runs each command, and the answer is
-wrapped in the real server's own response models.
+It offers call_aws alone. Each command has to pass the real server's parser. The real
+AWS CLI then runs it, and the answer is wrapped in that server's own response models.
 """
 
 import contextlib
@@ -9,6 +9,8 @@ import io
 import shlex
 
 from awscli.clidriver import create_clidriver
+from awslabs.aws_api_mcp_server.core.aws.driver import translate_cli_to_ir
+from awslabs.aws_api_mcp_server.core.aws.service import validate
 from awslabs.aws_api_mcp_server.core.common.models import (
     CallAWSResponse,
     InterpretationResponse,
@@ -21,6 +23,8 @@ server = FastMCP("stand-in")
 
 @server.tool
 async def call_aws(cli_command: str | list[str]) -> list[CallAWSResponse]:
+    if (verdict := validate(translate_cli_to_ir(cli_command))).validation_failed:
+        return [CallAWSResponse(cli_command=cli_command, error=verdict.model_dump_json())]
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
