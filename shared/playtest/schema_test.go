@@ -3,7 +3,6 @@ package playtest
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,28 +10,10 @@ import (
 
 	"writ/schemas"
 	"writ/shared/expr"
+	"writ/shared/local/localtest"
 	"writ/shared/playbook/source"
-	"writ/shared/workspace"
+	"writ/test/manual"
 )
-
-var example = regexp.MustCompile("(?s)```(?:yaml|json)\n(?:#|//) ((?:playbooks|registry)/\\S+)\n(.*?)```")
-
-func TestTheManualsExamplesPass(t *testing.T) {
-	files, dir := map[string][]byte{}, t.TempDir()
-	for _, page := range []string{"playbooks", "workspace", "testing", "triggers"} {
-		text, err := os.ReadFile("../../docs/" + page + ".md")
-		require.NoError(t, err)
-		for _, found := range example.FindAllSubmatch(text, -1) {
-			files[string(found[1])] = found[2]
-		}
-	}
-	_, err := workspace.Add(dir, files)
-	require.NoError(t, err)
-	report, err := Run(t.Context(), Options{Workspace: dir, Env: "prod"})
-	require.NoError(t, err)
-	assert.Empty(t, failures(report))
-	assert.Equal(t, 4, report.Passed)
-}
 
 func TestTheSchemaAgrees(t *testing.T) {
 	text, err := schemas.FS.ReadFile("test.json")
@@ -58,5 +39,8 @@ func TestTheSchemaAgrees(t *testing.T) {
 	faulty, _ := sample(t, "faulty.txt")
 	assert.Empty(t, validate(passing+"/playbooks"))
 	assert.Empty(t, validate("../../playbooks/examples"))
+	shown := t.TempDir()
+	localtest.Write(t, shown, manual.Read(t, "../..").Workspace())
+	assert.Empty(t, validate(shown+"/playbooks"))
 	assert.NotEmpty(t, validate(faulty+"/playbooks"))
 }
