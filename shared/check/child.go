@@ -10,7 +10,8 @@ import (
 
 // size is what inlining a playbook comes to.
 type size struct {
-	steps int      // it stops counting just past the limit
+	steps int // it stops counting just past the limit
+	loops int
 	cycle []string // a chain of playbooks, reached from this one, that ends where it began
 }
 
@@ -22,7 +23,11 @@ func (k *checker) measure(pb *playbook.Playbook, chain []string) size {
 		if total.cycle == nil {
 			total.cycle = inner.cycle
 		}
+		if s.Kind == playbook.KindForeach || s.Kind == playbook.KindLoop {
+			total.loops++
+		}
 		if total.steps++; !s.Detach {
+			total.loops = min(total.loops+inner.loops, playbook.MaxLoops+1)
 			total.steps = min(total.steps+inner.steps, playbook.MaxSteps+1)
 		}
 	})
@@ -60,6 +65,8 @@ func (k *checker) inlining(pb *playbook.Playbook) {
 	})
 	if total.steps > playbook.MaxSteps && last != nil {
 		k.faults.Errorf(last.NamePos, "with its playbooks inlined, the plan has more than %d steps; use foreach, or start a part with detach: true", playbook.MaxSteps)
+	} else if total.loops > playbook.MaxLoops {
+		k.faults.Errorf(pb.Body.Steps[0].Pos, "the plan has more than %d foreach and loop steps; start a part with detach: true", playbook.MaxLoops)
 	}
 }
 

@@ -94,3 +94,13 @@ func TestInlinedStepsAreLimited(t *testing.T) {
 		assert.ErrorContains(t, Playbook(c, c.Partial(name)).Err(), "more than 400 steps")
 	}
 }
+
+func TestLoopsAreLimited(t *testing.T) {
+	c, _ := diagnose(map[string][]byte{
+		"playbooks/half.yaml": []byte("steps:\n" + strings.Repeat("  - {foreach: [1], steps: [{foreach: [1], steps: [set: 1]}]}\n", 50)),
+		"playbooks/full.yaml": []byte("steps: [{playbook: half}, {playbook: half}]"),
+		"playbooks/over.yaml": []byte("steps: [{loop: {until: 'true', max: 1}, steps: [playbook: full]}]"),
+	})
+	assert.Empty(t, Playbook(c, c.Partial("full")))
+	assert.ErrorContains(t, Playbook(c, c.Partial("over")).Err(), "more than 200 foreach and loop steps")
+}

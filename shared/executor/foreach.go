@@ -28,8 +28,8 @@ func (v *visit) foreach(p *plan.Place) verdict {
 	size := start.Batch
 	if size == 0 {
 		// Between windows every pass has to finish, and after a halt the rest of a
-		// window still costs transitions.
-		if size = 20 * p.Width(); p.OneCall() {
+		// window still costs transitions. A window's slices have to fit in a state's 256 KiB.
+		if size = min(20*p.Width(), 200_000/(len(p.Path)+100)); p.OneCall() {
 			size = 2000
 		}
 	}

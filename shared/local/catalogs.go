@@ -129,10 +129,9 @@ func (c *catalogs) Get(ctx context.Context, digest string) (*catalog.Catalog, er
 	if err != nil {
 		return nil, err
 	}
-	decoded, err := catalog.Decode(content)
-	if err != nil || decoded.Digest != digest {
-		return nil, fmt.Errorf("%w: catalog %s is missing or damaged (%v)", journal.ErrTampered, digest, err)
+	decoded, err := run.DecodeCatalog(digest, content)
+	if err == nil {
+		c.known.Add(digest, decoded)
 	}
-	c.known.Add(digest, decoded)
-	return decoded, nil
+	return decoded, err
 }

@@ -86,7 +86,7 @@ func TestTheLargestPlanFitsStepFunctions(t *testing.T) {
 	for _, c := range []struct {
 		step  string
 		times int
-	}{{"call: s.put", playbook.MaxSteps}, {each, playbook.MaxSteps / 2}, {each, manyNodes/3 - 1}} {
+	}{{"call: s.put", playbook.MaxSteps}, {each, playbook.MaxLoops}, {each, manyNodes/3 - 1}} {
 		source := "steps:\n"
 		for i := range c.times {
 			source += fmt.Sprintf("  - {id: %s%03d, %s}\n", strings.Repeat("x", 61), i, c.step)

@@ -16,6 +16,9 @@ type Diagnostics = source.Diagnostics
 // MaxSteps is the most steps in a plan, once its playbooks are inlined.
 const MaxSteps = 400
 
+// MaxLoops is how many of those may be a foreach or a loop, which take the most room in a state machine.
+const MaxLoops = 200
+
 // Types says what is expected of a "with", so that its scalars can be read
 // that way: 012345678901 is text for a string argument. Nil means not known.
 type Types interface {

@@ -8,8 +8,8 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"writ/shared/expr"
+	"writ/shared/playbook/pattern"
 	"writ/shared/playbook/source"
-	"writ/shared/trigger/pattern"
 )
 
 func readTrigger(n source.Node, inputs *expr.Type) *Trigger {

@@ -75,6 +75,18 @@ type Catalogs interface {
 	Get(ctx context.Context, digest string) (*catalog.Catalog, error)
 }
 
+// DecodeCatalog reads the catalog that was stored under a digest.
+func DecodeCatalog(digest string, content []byte) (*catalog.Catalog, error) {
+	decoded, err := catalog.Decode(content)
+	if errors.Is(err, catalog.ErrNewer) {
+		return nil, Refuse(ErrState, "%w", err)
+	}
+	if err != nil || decoded.Digest != digest {
+		return nil, fmt.Errorf("%w: catalog %s is missing or damaged (%v)", journal.ErrTampered, digest, err)
+	}
+	return decoded, nil
+}
+
 // Clock is real time, or a test's.
 type Clock interface {
 	Now() time.Time

@@ -237,8 +237,12 @@ func (s *Snapshot) Flush() bool {
 	return err == nil
 }
 
-// recordFor is how long the record of a call is retried before it is given up as lost.
-const recordFor = 30 * time.Second
+// recordFor is how long the record of a call is retried before it is given up as
+// lost. A Lambda has no better use for the rest of its time.
+func (s *Snapshot) recordFor() time.Duration {
+	deadline, _ := s.Ctx.Deadline()
+	return max(30*time.Second, time.Until(deadline))
+}
 
 func (s *Snapshot) store(b Batch) error {
 	raw := journal.Batch{Run: s.ID, Unless: b.Unless, Changes: b.Changes, First: b.first, Entries: make([]*journal.Entry, len(b.Entries))}
@@ -255,7 +259,7 @@ func (s *Snapshot) store(b Batch) error {
 				err = backoff.Permanent(err)
 			}
 			return struct{}{}, err
-		}, backoff.WithMaxElapsedTime(recordFor))
+		}, backoff.WithMaxElapsedTime(s.recordFor()))
 	}
 	if err != nil {
 		return fmt.Errorf("writing the journal: %w", err)

@@ -179,7 +179,9 @@ func (s *Service) Verify(ctx context.Context, req *api.VerifyRequest) (*api.Veri
 		byRun[a.Run] = append(byRun[a.Run], a)
 	}
 	err = errors.Join(err, s.eachRun(ctx, "", 2000, func(_ string, sum run.Summary) error {
-		byRun[sum.ID] = append(byRun[sum.ID], []journal.Anchor{}...)
+		if _, anchored := byRun[sum.ID]; !anchored {
+			byRun[sum.ID] = nil
+		}
 		return nil
 	}))
 	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(byRun)), func(id string) bool { return id <= req.After })

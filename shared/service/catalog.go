@@ -81,7 +81,7 @@ func (s *Service) Playbook(ctx context.Context, req *api.PlaybookRequest) (*api.
 	pb, profiles := p.Root.Playbook, map[string]bool{}
 	for _, n := range p.Nodes {
 		if n.Call != nil {
-			for profile := range c.catalog.Servers[n.Call.Server].Profiles {
+			for profile := range c.env.Served(c.catalog.Servers[n.Call.Server]).Profiles {
 				if _, err := p.Targets(c.env.Name, profile); err == nil {
 					profiles[profile] = true
 				}

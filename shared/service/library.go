@@ -38,7 +38,7 @@ func (s *Service) Library(ctx context.Context, _ *api.Nothing) (*api.Library, er
 			}
 			library.Tools = append(library.Tools, api.Tool{
 				Name: name, Description: tool.Description, Effect: string(effect), OpenWorld: tool.OpenWorld,
-				InputSchema: tool.InputSchema, Profiles: slices.Sorted(maps.Keys(server.Profiles)),
+				InputSchema: tool.InputSchema, Profiles: slices.Sorted(maps.Keys(c.env.Served(server).Profiles)),
 			})
 		}
 	}

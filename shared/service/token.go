@@ -45,6 +45,8 @@ func (s *Service) CreateToken(ctx context.Context, req *api.TokenRequest) (*api.
 		return nil, run.Refuse(run.ErrInvalid, "a token's name is made of letters, digits and _.@+-, unlike %q", body.Name)
 	case err != nil:
 		return nil, err
+	case body.Expires != "" && life <= 0:
+		return nil, run.Refuse(run.ErrInvalid, "a token that expires after %s would be of no use", body.Expires)
 	}
 	t := auth.Token{Name: body.Name, Creator: c.Name(), Created: now, Principal: auth.Principal{Identity: "token:" + body.Name, Person: body.Name, Claimed: body.Groups}}
 	if body.Client {

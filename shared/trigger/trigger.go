@@ -12,7 +12,7 @@ import (
 	"writ/shared/expr"
 	"writ/shared/journal"
 	"writ/shared/playbook"
-	"writ/shared/trigger/pattern"
+	"writ/shared/playbook/pattern"
 )
 
 // The kinds of trigger, which are also the values of run.trigger.

@@ -35,11 +35,8 @@ func NeedsOf(c *catalog.Catalog, env *catalog.Environment) Needs {
 		if s.AWS != nil {
 			n.Servers[name], function = s.AWS, name
 		}
-		own, profiles := s.Endpoint, s.Profiles
-		if override, ok := env.Servers[name]; ok {
-			own, profiles = override.Endpoint, override.Profiles
-		}
-		for _, e := range append(slices.Collect(maps.Values(profiles)), own) {
+		served := env.Served(s)
+		for _, e := range append(slices.Collect(maps.Values(served.Profiles)), served.Endpoint) {
 			if e.Auth != nil && e.Auth.SigV4 != nil && e.Auth.SigV4.Role != "" {
 				n.Roles[function] = with(n.Roles[function], e.Auth.SigV4.Role)
 			}

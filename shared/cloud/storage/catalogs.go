@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"writ/shared/api"
 	"writ/shared/catalog"
 	"writ/shared/cloud/stack"
-	"writ/shared/journal"
 	"writ/shared/run"
 )
 
@@ -92,15 +90,11 @@ func (c *Catalogs) Get(ctx context.Context, digest string) (*catalog.Catalog, er
 	if err != nil {
 		return nil, fmt.Errorf("reading catalog %s: %w", digest, err)
 	}
-	decoded, err := catalog.Decode(content)
-	if errors.Is(err, catalog.ErrNewer) {
-		return nil, run.Refuse(run.ErrState, "%w", err)
+	decoded, err := run.DecodeCatalog(digest, content)
+	if err == nil {
+		c.known.Add(digest, decoded)
 	}
-	if err != nil || decoded.Digest != digest {
-		return nil, fmt.Errorf("%w: catalog %s is missing or damaged (%v)", journal.ErrTampered, digest, err)
-	}
-	c.known.Add(digest, decoded)
-	return decoded, nil
+	return decoded, err
 }
 
 // History implements service.Publisher.

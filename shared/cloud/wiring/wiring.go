@@ -20,7 +20,7 @@ import (
 func Pool(f *cloud.Function) *tools.Pool {
 	return tools.NewPool(tools.Options{
 		Secrets: f.Secrets, Log: f.Log, SigV4: sigv4.Transport,
-		Builtins: map[string]tools.Builtin{"sql": sqltool.Builtin, "http": httptool.Builtin, "memory": memory.Builtin},
+		Builtins: map[string]tools.Builtin{"sql": sqltool.Builtin, "http": httptool.Builtin, memory.Name: memory.Builtin},
 	})
 }
 
