@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"text/tabwriter"
 	"time"
@@ -82,7 +83,7 @@ func main() {
 	scale := flag.Bool("scale", false, "measure start-up, memory and a long history instead")
 	lambdas := flag.Bool("lambda", false, "measure the start of the Lambda functions instead")
 	each := flag.Bool("features", false, "time each feature through each interface instead")
-	only := flag.String("only", "", "with -features, those whose name holds this")
+	only := flag.String("only", "", "measure only the shapes or features whose name holds this")
 	role := flag.String("role", "", "what a child process is: echo or dbos")
 	flag.Parse()
 	var err error
@@ -101,7 +102,7 @@ func main() {
 			case *each:
 				return measureFeatures(*binary, dir, url, *trials, *only)
 			}
-			return compare(*binary, dir, url, *trials)
+			return compare(*binary, dir, url, *trials, *only)
 		})
 	}
 	if err != nil {
@@ -121,7 +122,7 @@ var others = []entrant{
 	{"DBOS Go, SQLite FULL", func(dir, url string) (contender, error) { return openDBOS(dir, url) }},
 }
 
-func compare(binary, dir, url string, trials int) (err error) {
+func compare(binary, dir, url string, trials int, only string) (err error) {
 	entrants := append(slices.Clone(others), entrant{"Writ, through HTTP", func(dir, url string) (contender, error) { return openWrit(binary, dir, workspace(url)) }})
 	contenders := make([]contender, len(entrants))
 	var rows []string
@@ -141,6 +142,9 @@ func compare(binary, dir, url string, trials int) (err error) {
 
 	heading := fmt.Sprintf("Medians of %d trials", trials)
 	for _, s := range shapes {
+		if !strings.Contains(s.name, only) {
+			continue
+		}
 		figures := make([][]float64, len(rows))
 		for range trials {
 			turn := make([]float64, len(contenders))

@@ -21,6 +21,8 @@ import (
 // schemaVersion is the database's user_version.
 const schemaVersion = 1
 
+// In queries, +? keeps SQLite from planning afresh for each value, as it would
+// for a limit, or for a table name that the partial index might cover.
 const schema = `
 CREATE TABLE IF NOT EXISTS entries (
 	run TEXT NOT NULL, key TEXT NOT NULL, at INTEGER NOT NULL,
@@ -130,7 +132,7 @@ func (s *Store) Hold(ctx context.Context, run string) error {
 	}
 	return s.submit(&job{alone: func(w *writer) error {
 		var count int
-		_, err := w.scan("SELECT count(*) FROM (SELECT 1 FROM entries WHERE run = ? LIMIT ?)", []any{run, longestHeld + 1}, &count)
+		_, err := w.scan("SELECT count(*) FROM (SELECT 1 FROM entries WHERE run = ? LIMIT +?)", []any{run, longestHeld + 1}, &count)
 		// Looking comes before reading, so that a commit in between drops what was read.
 		if err = errors.Join(err, w.look()); err != nil || count > longestHeld {
 			return err
@@ -244,7 +246,7 @@ func (s *Store) Scrub() error {
 
 // Record implements journal.Store.
 func (s *Store) Record(ctx context.Context, table, key string) (value []byte, err error) {
-	err = s.each(ctx, "SELECT value FROM records WHERE tab = ? AND key = ?", []any{table, key}, func(rows *sql.Rows) error { return rows.Scan(&value) })
+	err = s.each(ctx, "SELECT value FROM records WHERE tab = +? AND key = ?", []any{table, key}, func(rows *sql.Rows) error { return rows.Scan(&value) })
 	return value, err
 }
 
@@ -262,7 +264,7 @@ func (s *Store) Records(ctx context.Context, q journal.Query) ([]journal.Record,
 	if limit == 0 {
 		limit = -1
 	}
-	return s.records(ctx, q.Table, "SELECT key, value FROM records WHERE tab = ? AND key >= ? AND key < ? ORDER BY key"+order+" LIMIT +?", q.Table, low, high, limit)
+	return s.records(ctx, q.Table, "SELECT key, value FROM records WHERE tab = +? AND key >= ? AND key < ? ORDER BY key"+order+" LIMIT +?", q.Table, low, high, limit)
 }
 
 // due gives the open runs that need a driver by a time, or have one.

@@ -191,7 +191,7 @@ func (w *writer) admits(b journal.Batch) (bool, error) {
 	for _, c := range b.Changes {
 		if c.Checked {
 			var value []byte
-			if _, err := w.scan("SELECT value FROM records WHERE tab = ? AND key = ?", []any{c.Table, c.Key}, &value); err != nil || !bytes.Equal(value, c.Was) {
+			if _, err := w.scan("SELECT value FROM records WHERE tab = +? AND key = ?", []any{c.Table, c.Key}, &value); err != nil || !bytes.Equal(value, c.Was) {
 				return false, err
 			}
 		}
@@ -216,7 +216,7 @@ func (w *writer) write(b journal.Batch) (err error) {
 	}
 	for i := 0; i < len(b.Changes) && err == nil; i++ {
 		if c := b.Changes[i]; c.Value == nil {
-			err = w.exec("DELETE FROM records WHERE tab = ? AND key = ?", c.Table, c.Key)
+			err = w.exec("DELETE FROM records WHERE tab = +? AND key = ?", c.Table, c.Key)
 		} else {
 			err = w.exec("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", c.Table, c.Key, string(c.Value))
 		}

@@ -127,10 +127,11 @@ func (p *Pool) send(ctx context.Context, t target, req Request, body *params) (*
 	id := c.lastID.Add(1)
 	body.Meta = c.meta
 	if req.Progress != nil {
-		meta := map[string]any{}
-		_ = json.Unmarshal(c.meta, &meta)
-		meta["progressToken"] = id
-		body.Meta, _ = json.Marshal(meta)
+		rest := []byte("}")
+		if c.meta != nil {
+			rest = append([]byte(","), c.meta[1:]...)
+		}
+		body.Meta = fmt.Appendf(nil, `{"progressToken":%d%s`, id, rest)
 		c.progress.Store(id, func(done, total float64, message string) { req.Progress(done, total, p.opts.Secrets.Scrub(message)) })
 		defer c.progress.Delete(id)
 	}
