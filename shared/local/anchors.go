@@ -1,15 +1,19 @@
 package local
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
+	"maps"
+	"math"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"writ/shared/journal"
 )
@@ -21,6 +25,12 @@ type anchorFile struct {
 	written atomic.Uint64
 	mu      sync.Mutex
 	synced  uint64
+
+	// lines has the file, up to indexed, by run. It is kept for a minute, or exporting
+	// every run would read the file once for each.
+	indexing sync.Mutex
+	lines    map[string][][]byte
+	indexed  int64
 }
 
 func openAnchors(path string) (*anchorFile, error) {
@@ -51,16 +61,42 @@ func (a *anchorFile) Add(_ context.Context, anchor journal.Anchor) error {
 }
 
 func (a *anchorFile) List(_ context.Context, run string) (anchors []journal.Anchor, err error) {
+	a.indexing.Lock()
+	defer a.indexing.Unlock()
+	last, err := a.index()
+	lines := append(slices.Clone(a.lines[run]), last)
+	if run == "" {
+		lines = append(slices.Concat(slices.Collect(maps.Values(a.lines))...), last)
+	}
+	for _, line := range lines {
+		var anchor journal.Anchor
+		if json.Unmarshal(line, &anchor) == nil && (run == "" || anchor.Run == run) {
+			anchors = append(anchors, anchor)
+		}
+	}
+	return anchors, err
+}
+
+// index takes in what has been added to the file. It gives the last line, which may not be whole yet.
+func (a *anchorFile) index() (last []byte, err error) {
 	file, err := os.Open(a.file.Name())
 	if err != nil {
 		return nil, err
 	}
-	lines := bufio.NewScanner(file)
-	for lines.Scan() {
-		var anchor journal.Anchor
-		if bytes.Contains(lines.Bytes(), []byte(run)) && json.Unmarshal(lines.Bytes(), &anchor) == nil && (run == "" || anchor.Run == run) {
-			anchors = append(anchors, anchor)
-		}
+	if a.lines == nil {
+		a.lines, a.indexed = map[string][][]byte{}, 0
+		time.AfterFunc(time.Minute, func() {
+			a.indexing.Lock()
+			defer a.indexing.Unlock()
+			a.lines = nil
+		})
 	}
-	return anchors, errors.Join(lines.Err(), file.Close())
+	text, err := io.ReadAll(io.NewSectionReader(file, a.indexed, math.MaxInt64))
+	whole := bytes.LastIndexByte(text, '\n') + 1
+	for line := range bytes.Lines(text[:whole]) {
+		run, _, _ := bytes.Cut(bytes.TrimPrefix(line, []byte(`{"run":"`)), []byte(`"`))
+		a.lines[string(run)] = append(a.lines[string(run)], line)
+	}
+	a.indexed += int64(whole)
+	return text[whole:], errors.Join(err, file.Close())
 }

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,14 +42,21 @@ func (s *Server) build() *server.MCPServer {
 	m := server.NewMCPServer("writ", "1", server.WithInstructions(instructions), server.WithRecovery(), server.WithHooks(hooks),
 		server.WithToolCapabilities(false), server.WithPromptCapabilities(false), server.WithResourceCapabilities(false, false),
 		server.WithCacheHints(10_000, mcp.CacheScopePrivate))
-	m.SetTools(s.fixedTools()...)
+	fixed := s.fixedTools()
+	m.SetTools(fixed...)
 	m.AddResourceTemplate(mcp.NewResourceTemplate(runURI+"{id}", "run", mcp.WithTemplateMIMEType("application/json")), s.read)
 	m.AddResourceTemplate(mcp.NewResourceTemplate(playbookURI+"{name}", "playbook", mcp.WithTemplateMIMEType("application/yaml")), s.read)
 
 	hooks.AddOnRequestInitialization(func(ctx context.Context, _ any, message any) error {
-		var request struct{ Method mcp.MCPMethod }
+		var request struct {
+			Method mcp.MCPMethod
+			Params struct{ Name string }
+		}
 		text, _ := message.(json.RawMessage)
 		_ = json.Unmarshal(text, &request)
+		if request.Method == mcp.MethodToolsCall && slices.ContainsFunc(fixed, func(t server.ServerTool) bool { return t.Tool.Name == request.Params.Name }) {
+			return nil
+		}
 		switch request.Method {
 		case mcp.MethodToolsList, mcp.MethodToolsCall, mcp.MethodPromptsList, mcp.MethodPromptsGet, mcp.MethodResourcesList:
 			return s.offer(ctx, m, request.Method)

@@ -173,6 +173,37 @@ func (s *Service) Verify(ctx context.Context, req *api.VerifyRequest) (*api.Veri
 	if err := c.auditsAll(); err != nil {
 		return nil, err
 	}
+	name, after, _ := strings.Cut(req.After, "/")
+	all := s.census.Load()
+	if all == nil || all.name != name {
+		if all, err = s.takeCensus(ctx); err != nil {
+			return nil, err
+		}
+	}
+	from, found := slices.BinarySearch(all.ids, after)
+	if found {
+		from++
+	}
+	ids := all.ids[from:]
+	if s.census.Store(nil); len(ids) > verifyPage {
+		ids, result.Next = ids[:verifyPage], all.name+"/"+ids[verifyPage-1]
+		s.census.Store(all)
+	}
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = count(s.verify(ctx, ids[i], all.anchors[ids[i]]))
+	}
+	return result, err
+}
+
+// census lists every run, in order. It is kept between the pages of one
+// verification, which names it, so that each does not list them all again.
+type census struct {
+	name    string
+	ids     []string
+	anchors map[string][]journal.Anchor
+}
+
+func (s *Service) takeCensus(ctx context.Context) (*census, error) {
 	anchors, err := s.Store.Journal.Anchors.List(ctx, "")
 	byRun := map[string][]journal.Anchor{}
 	for _, a := range anchors {
@@ -184,14 +215,7 @@ func (s *Service) Verify(ctx context.Context, req *api.VerifyRequest) (*api.Veri
 		}
 		return nil
 	}))
-	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(byRun)), func(id string) bool { return id <= req.After })
-	if len(ids) > verifyPage {
-		ids, result.Next = ids[:verifyPage], ids[verifyPage-1]
-	}
-	for i := 0; i < len(ids) && err == nil; i++ {
-		err = count(s.verify(ctx, ids[i], byRun[ids[i]]))
-	}
-	return result, err
+	return &census{name: run.ID(), ids: slices.Sorted(maps.Keys(byRun)), anchors: byRun}, err
 }
 
 // Export implements api.Service.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"writ/shared/api"
@@ -32,6 +33,8 @@ type Service struct {
 	Checks []func(ctx context.Context) api.Check
 	// Admit, when set, refuses a new run that there is no room for.
 	Admit func(env *catalog.Environment) error
+
+	census atomic.Pointer[census]
 }
 
 var _ api.Service = (*Service)(nil)

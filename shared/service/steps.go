@@ -126,7 +126,7 @@ func (s *Service) Step(ctx context.Context, req *api.StepRequest) (*api.StepDeta
 	if err != nil {
 		return nil, err
 	}
-	v, _ := newViewer(snapshot)
+	v, _ := newViewer(snapshot, false)
 	if v.expired {
 		return nil, run.Refuse(run.ErrState, "the values of run %s have expired; `writ audit %[1]s` still shows what was called", v.ID)
 	}

@@ -24,8 +24,8 @@ type viewer struct {
 	passes int
 }
 
-// newViewer reads the waits before the entries, so that the entries explain every wait.
-func newViewer(s *run.Snapshot) (*viewer, []run.Wait) {
+// newViewer reads the waits before any step's entries, so that the entries explain every wait.
+func newViewer(s *run.Snapshot, whole bool) (*viewer, []run.Wait) {
 	v := &viewer{Snapshot: s, end: s.Ended(), expired: s.Get(run.Key("", run.KindExpired)) != nil, steps: []api.Step{}}
 	var waits []run.Wait
 	if v.end == nil {
@@ -34,7 +34,9 @@ func newViewer(s *run.Snapshot) (*viewer, []run.Wait) {
 		s.Fail(err)
 		s.Refresh()
 	}
-	s.Whole()
+	if whole {
+		s.Whole()
+	}
 	if v.end = s.Ended(); v.end != nil {
 		return v, nil
 	}
@@ -55,7 +57,7 @@ func (v *viewer) data(e *run.Entry) run.Data {
 }
 
 func (s *Service) view(c *caller, snapshot *run.Snapshot, passes int) (*api.Run, error) {
-	v, waits := newViewer(snapshot)
+	v, waits := newViewer(snapshot, true)
 	v.passes = passes
 	h := v.Header
 	out := &api.Run{
