@@ -52,10 +52,12 @@ func measureScale(binary, dir, url string, trials int) (err error) {
 		list, listErr := timed(4*trials, func() error { _, err := w.command("runs"); return err })
 		show, showErr := timed(4*trials, func() error { _, err := w.command("show", id); return err })
 		page, pageErr := timed(40*trials, func() error { _, err := w.request(http.MethodGet, "/v1/runs", ""); return err })
-		if err := errors.Join(err, listErr, showErr, pageErr); err != nil {
+		verify, verifyErr := timed(1, func() error { _, err := w.command("audit", "verify"); return err })
+		export, exportErr := timed(1, func() error { _, err := w.command("audit", "export"); return err })
+		if err := errors.Join(err, listErr, showErr, pageErr, verifyErr, exportErr); err != nil {
 			return err
 		}
-		fmt.Printf("With %d runs: writ runs %.1f ms, writ show %.1f ms, GET /v1/runs %.2f ms\n", runs, list, show, page)
+		fmt.Printf("With %d runs: writ runs %.1f ms, writ show %.1f ms, GET /v1/runs %.2f ms, audit verify %.0f ms, audit export %.0f ms\n", runs, list, show, page, verify, export)
 	}
 	err = repeat(10_000, inFlight, start("wait", "waiting"))
 	fmt.Printf("With 10,000 runs waiting: %.0f MiB\n", w.resident())
