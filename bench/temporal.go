@@ -44,7 +44,8 @@ func openTemporal(dir, url string) (contender, error) {
 	// The server's own rate limits would be all that is measured.
 	for _, setting := range []string{
 		"frontend.enableServerVersionCheck=false", "frontend.rps=100000", "frontend.namespaceRPS=100000", "history.rps=100000", "matching.rps=100000",
-		"history.persistenceMaxQPS=100000", "system.enableEagerWorkflowStart=true", "system.enableActivityEagerExecution=true",
+		"history.persistenceMaxQPS=100000", "history.transferProcessorMaxPollRPS=100000", "history.timerProcessorMaxPollRPS=100000",
+		"system.enableEagerWorkflowStart=true", "system.enableActivityEagerExecution=true",
 	} {
 		args = append(args, "--dynamic-config-value", setting)
 	}
