@@ -138,6 +138,9 @@ func measureFeatures(binary, dir, url string, trials int, only string) (err erro
 			return err
 		}
 	}
+	if only == "console" {
+		return errors.Join(subjects[0].browse("1x", trials), subjects[1].browse("10x", trials))
+	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', tabwriter.AlignRight)
 	row := "ms at 1x / 10x"
 	for _, way := range ways {

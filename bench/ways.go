@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -77,6 +79,15 @@ func (w *writ) mcp(method, params string) ([]byte, error) {
 func (w *writ) chat(text string) ([]byte, error) {
 	return w.request(http.MethodPost, "/v1/chat/completions", fmt.Sprintf(
 		`{"model": "writ", "messages": [{"role": "user", "content": %q}, {"role": "assistant", "content": "Hello"}, {"role": "user", "content": %q}]}`, rand.Text(), text))
+}
+
+// browse times the console's pages, in the browser that `make tools` installs.
+func (s *subject) browse(size string, trials int) error {
+	cmd := exec.Command("node", "console.mjs", s.url, s.id, strconv.Itoa(trials))
+	cmd.Env = append(os.Environ(), "WRIT_TOKEN="+s.token)
+	out, err := cmd.CombinedOutput()
+	fmt.Printf("%s: %s", size, out)
+	return err
 }
 
 // In what follows, RUN stands for the subject's run.
