@@ -28,7 +28,7 @@ func measureLambdas(dir string, trials int) error {
 	binaries, times := make([]string, len(functions)), make([][]float64, len(functions))
 	for i, f := range functions {
 		binaries[i], _ = filepath.Abs(filepath.Join(dir, filepath.Base(f.pkg)))
-		build := exec.Command("go", "build", "-C", f.module, "-tags", "lambda.norpc,timetzdata", "-trimpath", "-ldflags", "-s -w", "-o", binaries[i], f.pkg)
+		build := exec.Command("go", "build", "-C", f.module, "-tags", "lambda.norpc", "-trimpath", "-ldflags", "-s -w", "-o", binaries[i], f.pkg)
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		if out, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)

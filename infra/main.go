@@ -49,7 +49,7 @@ func synthesize() error {
 // same bytes, so a deploy replaces only what has changed.
 func build(dir, architecture string) error {
 	flat := filepath.Join(dir, "built")
-	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc,timetzdata", "-ldflags", "-s -w", "-o", flat+"/", "./functions/...")
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc", "-ldflags", "-s -w", "-o", flat+"/", "./functions/...")
 	cmd.Env = append(os.Environ(), "GOOS=linux", "GOARCH="+architecture, "CGO_ENABLED=0")
 	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
