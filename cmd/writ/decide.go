@@ -178,7 +178,11 @@ func cancelCommand(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&req.Body.Undo, "undo", false, "also undo what it has written")
 	return a.acting(cmd, func(ctx context.Context, r *api.Run, _ []string, _ *terminal.Live) (*api.Run, error) {
 		req.ID = r.ID
-		return a.svc.Cancel(ctx, &req)
+		r, err := a.svc.Cancel(ctx, &req)
+		if err == nil && !r.Ended() && !a.json {
+			a.out.Text("The cancel is recorded. The run ends once its calls in flight have settled.")
+		}
+		return r, err
 	}, run.Cancelled)
 }
 

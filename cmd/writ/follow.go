@@ -44,7 +44,7 @@ func (a *app) follow(ctx context.Context, r *api.Run, live *terminal.Live, wante
 		}
 		if err != nil {
 			live.Clear()
-			return a.leave(ctx, id, err)
+			return a.leave(ctx, id, slices.Contains(wanted, run.Cancelled), err)
 		}
 	}
 	live.Clear()
@@ -103,13 +103,17 @@ func statusOf(r *api.Run, wanted []string) error {
 }
 
 // leave says what becomes of a run that is no longer being followed.
-func (a *app) leave(ctx context.Context, id string, err error) error {
+func (a *app) leave(ctx context.Context, id string, cancelled bool, err error) error {
 	writ := a.command()
 	if errors.Is(err, run.ErrForbidden) && ctx.Err() == nil {
 		return fmt.Errorf("run %s has started, but cannot be followed: %v", id, err)
 	}
 	if ctx.Err() == nil {
 		a.err.Error(err.Error())
+	}
+	if cancelled {
+		a.err.Text(fmt.Sprintf("Run %s is cancelled, but has not ended yet.\n  See it out:  %s resume %[1]s", id, writ))
+		return exit(exitFailed)
 	}
 	if a.deployment == nil {
 		a.err.Text(fmt.Sprintf("Run %s goes on in %s.\n  Follow it:  %s show %[1]s --follow\n  Stop it:    %[3]s cancel %[1]s", id, a.env, writ))

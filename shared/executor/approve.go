@@ -55,13 +55,24 @@ func needOf(p *plan.Place, users any) policy.Need {
 	return policy.Need{Rule: "step " + p.Path, Group: p.Approve.Group, Count: p.Approve.Count, Users: slices.Compact(slices.Sorted(slices.Values(leaves(nil, users))))}
 }
 
-// approvalsAhead words the approve steps that a dry run stopped short of.
+// approvalsAhead words the approve steps that a dry run stopped short of. Passes that ask the same people count once.
 func approvalsAhead(preview *plan.Preview) (notes []string) {
+	const most = 20
+	said := map[string]bool{}
 	for _, a := range preview.Approvals {
 		if !expr.Known(a.Users) {
 			a.Users = expr.Unknown{}.String()
 		}
-		notes = append(notes, fmt.Sprintf("step %s would wait for %s", a.At.Path, needOf(a.At, a.Users)))
+		what := "would wait for " + needOf(a.At, a.Users).String()
+		if a.Maybe {
+			what += " if its condition holds"
+		}
+		if key := fmt.Sprint(a.At.Index, what); !said[key] {
+			said[key], notes = true, append(notes, "step "+a.At.Path+" "+what)
+		}
+	}
+	if len(notes) > most {
+		notes = append(notes[:most], fmt.Sprintf("and %d more", len(notes)-most))
 	}
 	return notes
 }

@@ -27,7 +27,7 @@ type anchorFile struct {
 	synced  uint64
 
 	// lines has the file, up to indexed, by run. It is kept for a minute, or exporting
-	// every run would read the file once for each.
+	// every run would read the file once for each. A listing of them all reads it afresh.
 	indexing sync.Mutex
 	lines    map[string][][]byte
 	indexed  int64
@@ -63,6 +63,9 @@ func (a *anchorFile) Add(_ context.Context, anchor journal.Anchor) error {
 func (a *anchorFile) List(_ context.Context, run string) (anchors []journal.Anchor, err error) {
 	a.indexing.Lock()
 	defer a.indexing.Unlock()
+	if run == "" {
+		a.lines = nil
+	}
 	last, err := a.index()
 	lines := append(slices.Clone(a.lines[run]), last)
 	if run == "" {

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -69,6 +70,9 @@ type Deployment struct {
 	catalogs *catalogs
 	noticed  chan struct{}
 	chores   sync.WaitGroup
+	// starting counts the runs that have been admitted and are being planned or stored.
+	admitting sync.Mutex
+	starting  atomic.Int32
 }
 
 // Open opens a state directory, making it if need be.
@@ -100,7 +104,7 @@ func Open(o Options) (*Deployment, error) {
 	d.Service = &service.Service{
 		Store: d.Runs, Planner: &planner.Planner{Env: d.Runs.Env, Catalogs: d.catalogs, Models: o.Models, Vectors: planner.Records{Store: d.store}, Log: o.Log},
 		Probe: o.Probe, Admit: d.admit,
-		Checks: []func(context.Context) api.Check{d.checkWorkspace, d.checkProcess},
+		Checks: []func(context.Context) api.Check{d.checkWorkspace, d.checkStorage, d.checkProcess},
 	}
 	d.Executor = &executor.Executor{Runs: d.Runs, Tools: o.Tools, Children: d.Service, Models: o.Models, RunAhead: true}
 	d.Outbox = &notify.Outbox{Runs: d.Runs, Secrets: o.Secrets, AWS: o.Publish}
@@ -156,11 +160,22 @@ func (d *Deployment) openState(dir string) (j *journal.Journal, me *owner, err e
 // Fault says why the workspace is not the catalog in use, or is nil.
 func (d *Deployment) Fault(ctx context.Context) error { return d.catalogs.latest(ctx).fault }
 
-func (d *Deployment) admit(env *catalog.Environment) error {
-	if most := env.Limits.Running; d.Engine.Running() >= most {
-		return run.Refuse(run.ErrOverload, "%d runs are under way, which is the limit; try again shortly", most)
+func (d *Deployment) admit(env *catalog.Environment) (started func(), err error) {
+	d.admitting.Lock()
+	defer d.admitting.Unlock()
+	// Starting is read first: a run counts as running before it stops counting as that.
+	if most := env.Limits.Running; int(d.starting.Load())+d.Engine.Running() >= most {
+		return nil, run.Refuse(run.ErrOverload, "the limit of %d runs under way has been reached; try again shortly", most)
 	}
-	return nil
+	d.starting.Add(1)
+	return func() { d.starting.Add(-1) }, nil
+}
+
+func (d *Deployment) checkStorage(context.Context) api.Check {
+	if failure := d.store.failure.Load(); failure != nil && *failure != nil {
+		return api.Check{Name: "storage", Detail: fmt.Sprintf("the last commit failed: %v", *failure)}
+	}
+	return api.Check{Name: "storage", OK: true, Detail: "no commit is failing"}
 }
 
 func (d *Deployment) checkWorkspace(ctx context.Context) api.Check {

@@ -50,6 +50,9 @@ type Store struct {
 	stopped    chan struct{}
 	closing    sync.RWMutex
 	closed     bool
+	path       string
+	// failure is the error of the last commit.
+	failure atomic.Pointer[error]
 
 	// held has every entry of the runs that this process created, or took up while they
 	// were short, and still drives. It answers their reads, until another process commits anything.
@@ -73,7 +76,7 @@ func OpenStore(path string) (*Store, error) {
 	}
 	db.SetMaxOpenConns(5)
 	db.SetMaxIdleConns(5)
-	s := &Store{db: db, queue: make(chan *job, 1024), stopped: make(chan struct{}), held: map[string]map[string]*journal.Entry{}}
+	s := &Store{db: db, path: path, queue: make(chan *job, 1024), stopped: make(chan struct{}), held: map[string]map[string]*journal.Entry{}}
 	if s.writer, err = openWriter(s); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}

@@ -90,8 +90,11 @@ func TestAFullDiskLosesNothingAcknowledged(t *testing.T) {
 		stored++
 	}
 	require.ErrorContains(t, err, "full")
+	d := &Deployment{store: store}
+	assert.Contains(t, d.checkStorage(t.Context()).Detail, "journal.db: database or disk is full")
 	limit("100000")
 	require.NoError(t, commit(strconv.Itoa(stored)))
+	assert.True(t, d.checkStorage(t.Context()).OK)
 	store.Release("r")
 	entries, err := j.List(t.Context(), "r", "")
 	require.NoError(t, err)

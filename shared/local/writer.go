@@ -109,6 +109,10 @@ func (w *writer) do(jobs []*job) {
 		return
 	}
 	err := w.commit(jobs)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", w.store.path, err)
+	}
+	w.store.failure.Store(&err)
 	for _, j := range jobs {
 		if err != nil {
 			j.err = err

@@ -54,7 +54,8 @@ type Node struct {
 	Wakes bool
 	// Then is the call that comes straight after this one, if it may write to the same target.
 	Then *Node
-	// Last is set on a step after which the run has nothing to do but end.
+	// Last is set on a step after which the run has nothing to do but end. It is
+	// not in a plan that loops, whose sealing could take long.
 	Last bool
 	// Taint is what the step's result carries.
 	Taint Taint
@@ -86,8 +87,15 @@ func Build(c *catalog.Catalog, pb *playbook.Playbook, inputs Taint) (*Plan, erro
 			}
 		}
 	}
+	loops := slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Pass != nil })
+	if last := p.Root.orders[0].last(); last != nil {
+		last.Last = pb.Finally == nil && pb.Lock == nil && !loops
+	}
 	p.spreadTaint()
 	for _, n := range p.Nodes {
+		if n.Kind == playbook.KindApprove && n.Approve.Users != nil && p.TaintOf(n, n.Approve.Users).Sensitive {
+			return nil, fmt.Errorf("%s: users comes from a sensitive value, but who may approve is shown and journalled for good; name a group instead", n.Pos)
+		}
 		n.discreet = n.Sensitive || inputs.Sensitive || slices.ContainsFunc(n.Templates(), func(t *expr.Template) bool { return p.TaintOf(n, t).Sensitive })
 	}
 	p.machine = sync.OnceValue(func() *asl.Machine { return p.Compile(AnyExecutor) })
@@ -129,9 +137,6 @@ func (p *Plan) block(parent *Node, b *playbook.Block) error {
 	}
 	o := arrange(nodes)
 	p.link(o)
-	if last := o.last(); last != nil && parent.Parent == nil {
-		last.Last = parent.Playbook.Finally == nil && parent.Playbook.Lock == nil
-	}
 	parent.Blocks = append(parent.Blocks, nodes)
 	parent.orders = append(parent.orders, o)
 	parent.sorted = append(parent.sorted, topological(nodes))

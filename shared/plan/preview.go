@@ -18,7 +18,7 @@ const MaxItems = playbook.MaxPasses
 type Preview struct {
 	Calls []*Call     `json:"calls"`
 	Risk  policy.Risk `json:"risk"`
-	// Approvals are the approve steps ahead, each once however many passes it has.
+	// Approvals are the approve steps ahead.
 	Approvals []Approval `json:"-"`
 }
 
@@ -26,6 +26,7 @@ type Preview struct {
 type Approval struct {
 	At    *Place
 	Users any
+	Maybe bool
 }
 
 // Outlook is what a preview starts from.
@@ -209,9 +210,7 @@ func (w *walker) step(p *Place, c chance) (returns bool) {
 	case p.Kind == playbook.KindCall:
 		w.call(p, c)
 	case p.Kind == playbook.KindApprove:
-		if !slices.ContainsFunc(w.approvals, func(a Approval) bool { return a.At.Node == p.Node }) {
-			w.approvals = append(w.approvals, Approval{p, w.eval(p, p.Approve.Users)})
-		}
+		w.approvals = append(w.approvals, Approval{p, w.eval(p, p.Approve.Users), c.maybe})
 	case p.Kind == playbook.KindSet:
 		if known {
 			w.known[p.Path] = foresight{Succeeded, w.eval(p, p.Value)}

@@ -121,7 +121,8 @@ func (s *Snapshot) WindUp() {
 			s.Fail(s.Journal.Anchor(s.Ctx, seals[len(seals)-1].Raw))
 		}
 	}
-	if s.Header.Parent != "" {
+	// A signal or a vote can have come between the last listing and the end.
+	if s.Seal(); s.Header.Parent != "" {
 		s.WakeRun(s.Header.Parent)
 	}
 	// Reading the waits removes those that are over.

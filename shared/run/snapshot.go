@@ -107,7 +107,9 @@ func (s *Snapshot) Get(key string) *Entry {
 	if e := s.cached(key); e != nil {
 		return e
 	}
-	s.Load(key)
+	if s.Load(key); s.listed {
+		s.absent[key] = true
+	}
 	if s.absent[key] {
 		return nil
 	}
@@ -237,11 +239,24 @@ func (s *Snapshot) Flush() bool {
 	return err == nil
 }
 
-// recordFor is how long the record of a call is retried before it is given up as
-// lost. A Lambda has no better use for the rest of its time.
-func (s *Snapshot) recordFor() time.Duration {
-	deadline, _ := s.Ctx.Deadline()
-	return max(30*time.Second, time.Until(deadline))
+// lastChance is how long the record of a call is still retried once its process has been told to stop.
+const lastChance = 30 * time.Second
+
+// insist retries the record of a call for as long as the process lives, since nothing else holds the answer.
+func (s *Snapshot) insist(b journal.Batch) error {
+	ctx, giveUp := context.WithCancel(context.WithoutCancel(s.Ctx))
+	defer giveUp()
+	defer context.AfterFunc(s.Ctx, func() { time.AfterFunc(lastChance, giveUp) })()
+	pauses := backoff.NewExponentialBackOff()
+	pauses.MaxInterval = 5 * time.Second
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := s.Journal.Store.Commit(context.WithoutCancel(ctx), b)
+		if errors.Is(err, journal.ErrConflict) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
 func (s *Snapshot) store(b Batch) error {
@@ -252,14 +267,8 @@ func (s *Snapshot) store(b Batch) error {
 	ctx := context.WithoutCancel(s.Ctx)
 	err := s.Journal.Store.Commit(ctx, raw)
 	if len(s.staged) > 0 && err != nil && !errors.Is(err, journal.ErrConflict) {
-		s.Log.Warn("retrying the record of a call", "run", s.ID, "error", err)
-		_, err = backoff.Retry(ctx, func() (struct{}, error) {
-			err := s.Journal.Store.Commit(ctx, raw)
-			if errors.Is(err, journal.ErrConflict) {
-				err = backoff.Permanent(err)
-			}
-			return struct{}{}, err
-		}, backoff.WithMaxElapsedTime(s.recordFor()))
+		s.Log.Warn("the answer of a call is kept until it can be recorded", "run", s.ID, "error", err)
+		err = s.insist(raw)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the journal: %w", err)

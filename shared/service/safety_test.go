@@ -319,10 +319,19 @@ func TestOverloadIsRefused(t *testing.T) {
 		"playbooks/p.yaml":                 `steps: [{id: a, call: s.get, with: {v: a, after: go}}]`,
 	})
 	req := &api.StartRequest{Body: api.Start{Playbook: "p"}}
-	_, err := f.Service.Start(owner, req)
-	require.NoError(t, err)
-	_, err = f.Service.Start(owner, req)
-	assert.Equal(t, http.StatusTooManyRequests, api.ErrorOf(err).Status)
+	var admitted atomic.Int32
+	var burst sync.WaitGroup
+	for range 60 {
+		burst.Go(func() {
+			if _, err := f.Service.Start(owner, req); err == nil {
+				admitted.Add(1)
+			} else {
+				assert.Equal(t, http.StatusTooManyRequests, api.ErrorOf(err).Status)
+			}
+		})
+	}
+	burst.Wait()
+	assert.EqualValues(t, 1, admitted.Load())
 	f.target.Release("go")
 }
 

@@ -31,8 +31,8 @@ type Service struct {
 	Probe func(ctx context.Context, c *catalog.Catalog, env string) []tools.Health
 	// Checks report on the parts that only a deployment's wiring knows.
 	Checks []func(ctx context.Context) api.Check
-	// Admit, when set, refuses a new run that there is no room for.
-	Admit func(env *catalog.Environment) error
+	// Admit, when set, refuses a new run that there is no room for. It keeps the room until started is called.
+	Admit func(env *catalog.Environment) (started func(), err error)
 
 	census atomic.Pointer[census]
 }

@@ -79,9 +79,11 @@ func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, erro
 		}
 	}
 	if s.Admit != nil && o.header.Parent == "" {
-		if err := s.Admit(c.env); err != nil {
+		started, err := s.Admit(c.env)
+		if err != nil {
 			return nil, err
 		}
+		defer started()
 	}
 	spec := run.Spec{ID: o.id, Header: o.header, Catalog: cmp.Or(o.catalog, c.catalog), Origins: run.Origins{Request: o.Request}}
 	h := &spec.Header

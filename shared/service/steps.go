@@ -126,20 +126,40 @@ func (s *Service) Step(ctx context.Context, req *api.StepRequest) (*api.StepDeta
 	if err != nil {
 		return nil, err
 	}
-	v, _ := newViewer(snapshot, false)
+	v, _ := newViewer(snapshot, snapshot.Ended() == nil)
 	if v.expired {
 		return nil, run.Refuse(run.ErrState, "the values of run %s have expired; `writ audit %[1]s` still shows what was called", v.ID)
 	}
 	p := v.Find(req.Path)
-	if p == nil {
+	if p == nil || !v.holds(p) {
 		return nil, run.Refuse(run.ErrNotFound, "run %s has no step %q", v.ID, req.Path)
 	}
 	detail := &api.StepDetail{Step: v.step(p, false), Result: api.JSON(v.result(p.Taint, v.Result(p))), Calls: []api.Attempt{}}
+	// Only a walk counts passes, and knows what is due.
+	if v.end == nil || p.Pass != nil {
+		v.Whole()
+		v.walkInside(v.Plan.Top(v.Epoch), 0, v.end == nil)
+		if i := slices.IndexFunc(v.steps, func(s api.Step) bool { return s.Path == p.Path }); i >= 0 {
+			detail.Step = v.steps[i]
+		}
+	}
 	for _, role := range plan.Roles {
 		detail.Calls = append(detail.Calls, v.attempts(p, role)...)
 	}
 	slices.SortStableFunc(detail.Calls, func(a, b api.Attempt) int { return a.At.Compare(b.At) })
 	return detail, v.Err()
+}
+
+// holds reports whether each pass around a place is one that the run has.
+func (v *viewer) holds(p *plan.Place) bool {
+	for ; p != nil; p = p.Outer {
+		if p.Kind == plan.KindPass && v.began(p) == nil {
+			if start := v.began(p.Outer); start == nil || p.Number >= start.Items {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func (v *viewer) result(taint plan.Taint, value any) any {

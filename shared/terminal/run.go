@@ -211,7 +211,11 @@ func (s *Screen) Step(step *api.StepDetail) {
 	s.table("", nil, [][]string{s.stepRow(step.Step)})
 	for _, c := range step.Calls {
 		s.line()
-		s.line(s.paint(s.bold, "%s %s", c.Role, c.Tool), s.paint(s.faint, "  %s, %s, %s in %dms", clock(c.At), c.Effect, cmp.Or(c.Outcome, "in flight"), c.Millis))
+		outcome := "in flight"
+		if c.Outcome != "" {
+			outcome = fmt.Sprintf("%s in %dms", c.Outcome, c.Millis)
+		}
+		s.line(s.paint(s.bold, "%s %s", c.Role, c.Tool), s.paint(s.faint, "  %s, %s, %s", clock(c.At), c.Effect, outcome))
 		s.arguments("    ", c.Args, nil)
 		s.quoted(s.bad, "  ! ", c.Error)
 		if result := decode(c.Result); result != nil && string(c.Result) != string(step.Result) {
@@ -219,7 +223,7 @@ func (s *Screen) Step(step *api.StepDetail) {
 		}
 	}
 	s.line()
-	if s.quoted(s.bad, "  ", step.Error); step.Error == "" {
+	if s.quoted(s.bad, "  ", step.Error); step.Error == "" && !step.EndedAt.IsZero() {
 		s.linef(s.bold, "Result:")
 		s.arguments("  ", step.Result, nil)
 	}
