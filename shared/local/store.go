@@ -69,6 +69,7 @@ func OpenStore(path string) (*Store, error) {
 	_, _ = sqlite.Fdatasync(true)
 	address := url.URL{Scheme: "file", OmitHost: true, Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: url.Values{"_pragma": {
 		"busy_timeout(30000)", "journal_mode(WAL)", "synchronous(FULL)", "secure_delete(ON)", "wal_autocheckpoint(4000)",
+		"fullfsync(ON)", // on macOS, a plain sync stops at the drive's cache
 	}}.Encode()}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
@@ -114,52 +115,6 @@ func (s *Store) submit(j *job) error {
 	defer s.submitting.Add(-1)
 	s.closing.RUnlock()
 	return <-j.done
-}
-
-// Foreign looks for commits by other processes, and counts the times that it has found some.
-func (s *Store) Foreign() (uint64, error) {
-	err := s.submit(&job{alone: (*writer).look})
-	return s.foreign.Load(), err
-}
-
-// longestHeld keeps a loop that parks at every pass from reading its whole past each time.
-const longestHeld = 500
-
-// Hold reads a run into memory, unless it is there already or is long.
-func (s *Store) Hold(ctx context.Context, run string) error {
-	s.mu.RLock()
-	_, ok := s.held[run]
-	s.mu.RUnlock()
-	if ok {
-		return nil
-	}
-	return s.submit(&job{alone: func(w *writer) error {
-		var count int
-		_, err := w.scan("SELECT count(*) FROM (SELECT 1 FROM entries WHERE run = ? LIMIT +?)", []any{run, longestHeld + 1}, &count)
-		// Looking comes before reading, so that a commit in between drops what was read.
-		if err = errors.Join(err, w.look()); err != nil || count > longestHeld {
-			return err
-		}
-		found, err := s.entries(ctx, run, "true")
-		if err != nil {
-			return err
-		}
-		held := make(map[string]*journal.Entry, len(found))
-		for _, e := range found {
-			held[e.Key] = e
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.held[run] = held
-		return nil
-	}})
-}
-
-// Release lets go of the entries that are held of a run.
-func (s *Store) Release(run string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.held, run)
 }
 
 // Get implements journal.Store.

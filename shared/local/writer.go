@@ -121,20 +121,6 @@ func (w *writer) do(jobs []*job) {
 	}
 }
 
-// look drops what is held in memory if another process has committed.
-func (w *writer) look() error {
-	var version int64
-	_, err := w.scan("PRAGMA data_version", nil, &version)
-	if err == nil && version != w.version {
-		w.version = version
-		w.store.mu.Lock()
-		clear(w.store.held)
-		w.store.mu.Unlock()
-		w.store.foreign.Add(1)
-	}
-	return err
-}
-
 // commit checks each batch before it writes any of it, so one that conflicts
 // leaves nothing behind in the transaction that it shares.
 func (w *writer) commit(jobs []*job) (err error) {
