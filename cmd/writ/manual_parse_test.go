@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -135,7 +136,9 @@ func TestTheManualsMentionsExist(t *testing.T) {
 		switch {
 		case len(words) == 0:
 		case words[0] == "make" || words[0] == "go":
-			assertExists(t, words, span.Where())
+			quoted, err := shellquote.Split(span.Text)
+			require.NoError(t, err, span.Where())
+			assertExists(t, quoted, span.Where())
 		case flagWord.MatchString(words[0]) && !slices.Contains(othersFlags, words[0]) && words[0] != "-c":
 			taken := false
 			eachCommand(commandTree(), func(cmd *cobra.Command) { taken = taken || takes(cmd, words[0]) })
