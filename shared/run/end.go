@@ -122,7 +122,8 @@ func (s *Snapshot) WindUp() {
 		}
 	}
 	// A signal or a vote can have come between the last listing and the end.
-	if s.Seal(); s.Header.Parent != "" {
+	s.Seal()
+	if s.Header.Parent != "" {
 		s.WakeRun(s.Header.Parent)
 	}
 	// Reading the waits removes those that are over.

@@ -5,7 +5,6 @@ package openapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"flag"
 	"os"
 	"os/exec"
@@ -18,6 +17,7 @@ import (
 
 	"writ/shared/api"
 	"writ/shared/local/localtest"
+	"writ/test/integration/binary"
 	"writ/test/scenario"
 )
 
@@ -43,53 +43,25 @@ outputs: {name: "${{ inputs.name }}"}`
 // refused lists the operations that `writ serve` never grants a token.
 var refused = map[string]string{"CreateToken": "403", "Publish": "409", "Catalogs": "409"}
 
-func output(t *testing.T, program string, args ...string) string {
-	t.Helper()
-	var complaint strings.Builder
-	cmd := exec.Command(program, args...)
-	cmd.Stderr = &complaint
-	out, err := cmd.Output()
-	require.NoError(t, err, complaint.String())
-	return strings.TrimSpace(string(out))
-}
-
 func TestTheServerKeepsToItsDocument(t *testing.T) {
 	here, err := os.Getwd()
 	require.NoError(t, err)
 	schemathesis := filepath.Join(here, "../../../.tools/schemathesis/bin/schemathesis")
 	require.FileExists(t, schemathesis, "run scripts/tools/schemathesis.sh")
-	dir, writ := t.TempDir(), filepath.Join(t.TempDir(), "writ")
-	t.Setenv("WRIT_ENV", "local")
-	t.Setenv("WRIT_STATE_DIR", t.TempDir())
-	t.Setenv("NO_PROXY", "127.0.0.1")
-	output(t, "go", "build", "-o", writ, "writ/cmd/writ")
-	output(t, writ, "init", dir)
+	writ, dir := binary.Init(t)
 	files := scenario.NewTarget(t).Files("fleet")
 	files["playbooks/stops.yaml"] = []byte(stops)
 	localtest.Write(t, dir, files)
-	token := output(t, writ, "-C", dir, "token", "create", "tester", "--group", "admins", "--group", "approvers")
-	requester := output(t, writ, "-C", dir, "token", "create", "requester", "--group", "admins")
-	output(t, writ, "-C", dir, "token", "create", "spare")
-
-	var log strings.Builder
-	serve := exec.Command(writ, "-C", dir, "--json", "serve", "--addr", "127.0.0.1:0")
-	serve.Stderr = &log
-	said, err := serve.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, serve.Start())
-	t.Cleanup(func() {
-		assert.NoError(t, serve.Process.Signal(os.Interrupt))
-		assert.NoError(t, serve.Wait())
-		assert.NotContains(t, log.String(), "panic")
-	})
-	var served struct{ URL string }
-	require.NoError(t, json.NewDecoder(said).Decode(&served))
+	token := binary.Output(t, writ, "-C", dir, "token", "create", "tester", "--group", "admins", "--group", "approvers")
+	requester := binary.Output(t, writ, "-C", dir, "token", "create", "requester", "--group", "admins")
+	binary.Output(t, writ, "-C", dir, "token", "create", "spare")
+	url := binary.Serve(t, writ, dir)
 
 	cmd := exec.CommandContext(t.Context(), schemathesis, "--no-color", "--config-file", filepath.Join(here, "schemathesis.toml"),
-		"run", served.URL+"/openapi.json", "--seed", *seed, "--max-examples", *examples)
+		"run", url+"/openapi.json", "--seed", *seed, "--max-examples", *examples)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), "SCHEMATHESIS_HOOKS="+filepath.Join(here, "hooks.py"), "PYTHONHASHSEED=0", "PYTHONDONTWRITEBYTECODE=1",
-		"WRIT_URL="+served.URL, "WRIT_TOKEN="+token, "REQUESTER_TOKEN="+requester)
+		"WRIT_URL="+url, "WRIT_TOKEN="+token, "REQUESTER_TOKEN="+requester)
 	report, err := cmd.CombinedOutput()
 	t.Logf("%s", report)
 	require.NoError(t, err)
@@ -104,5 +76,5 @@ func TestTheServerKeepsToItsDocument(t *testing.T) {
 	for name := range api.Routes {
 		assert.Positive(t, counts[name+" "+cmp.Or(refused[name], "200")], "no request got to the heart of %s", name)
 	}
-	output(t, writ, "-C", dir, "audit", "verify")
+	binary.Output(t, writ, "-C", dir, "audit", "verify")
 }
