@@ -12,79 +12,47 @@ linters:
         - name: exported
           arguments: [disableStutteringCheck]
         - name: package-comments
-    # Imports point only towards the top of docs/architecture.md's list.
+    # A group of shared/ imports only from itself and the groups above it, as docs/architecture.md lists them.
+    # Packages whose names end in "test" serve tests, and may import what they like.
     depguard:
       rules:
-        layer-1:
+        base:
           list-mode: lax
-          files: ["**/shared/expr/*.go", "**/shared/asl/*.go", "**/shared/journal/*.go", "!$test"]
+          files: ["**/shared/base/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$]
-        layer-2:
+          allow: [writ/shared/base]
+        lang:
           list-mode: lax
-          files: ["**/shared/auth/*.go", "**/shared/secret/*.go", "**/shared/playbook/*.go", "**/shared/markdown/*.go", "!$test"]
+          files: ["**/shared/lang/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$]
-        layer-3:
+          allow: [writ/shared/base, writ/shared/lang]
+        connect:
           list-mode: lax
-          files: ["**/shared/catalog/*.go", "!$test"]
+          files: ["**/shared/connect/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$, writ/shared/catalog$]
-        layer-4:
+          allow: [writ/shared/base, writ/shared/lang, writ/shared/connect]
+        engine:
           list-mode: lax
-          files: ["**/shared/model/*.go", "**/shared/check/*.go", "**/shared/policy/*.go", "**/shared/tools/*.go", "**/shared/search/*.go", "!$test"]
+          files: ["**/shared/engine/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$, writ/shared/catalog$, writ/shared/model$, writ/shared/check$, writ/shared/policy$,
-            writ/shared/tools$, writ/shared/tools/process$, writ/shared/search$]
-        layer-5:
+          allow: [writ/shared/base, writ/shared/lang, writ/shared/connect, writ/shared/engine]
+        planning:
           list-mode: lax
-          files: ["**/shared/plan/*.go", "**/shared/workspace/*.go", "!$test"]
+          files: ["**/shared/planning/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$, writ/shared/catalog$, writ/shared/model$, writ/shared/check$, writ/shared/policy$,
-            writ/shared/tools$, writ/shared/tools/process$, writ/shared/search$, writ/shared/plan$, writ/shared/workspace$]
-        layer-6:
+          allow: [writ/shared/base, writ/shared/lang, writ/shared/connect, writ/shared/engine, writ/shared/planning]
+        service:
           list-mode: lax
-          files: ["**/shared/run/*.go", "!$test"]
+          files: ["**/shared/service/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$, writ/shared/catalog$, writ/shared/model$, writ/shared/check$, writ/shared/policy$,
-            writ/shared/tools$, writ/shared/tools/process$, writ/shared/search$, writ/shared/plan$, writ/shared/workspace$, writ/shared/run$]
-        layer-7:
+          allow: [writ/shared/base, writ/shared/lang, writ/shared/connect, writ/shared/engine, writ/shared/planning, writ/shared/service]
+        surface:
           list-mode: lax
-          files: ["**/shared/api/*.go", "**/shared/notify/*.go", "**/shared/trigger/*.go", "**/shared/memory/*.go", "!$test"]
+          files: ["**/shared/surface/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$, writ/shared/catalog$, writ/shared/model$, writ/shared/check$, writ/shared/policy$,
-            writ/shared/tools$, writ/shared/tools/process$, writ/shared/search$, writ/shared/plan$, writ/shared/workspace$, writ/shared/run$,
-            writ/shared/api$, writ/shared/notify$, writ/shared/trigger$, writ/shared/memory$]
-        layer-8:
+          allow: [writ/shared/base, writ/shared/lang, writ/shared/connect, writ/shared/engine, writ/shared/planning, writ/shared/service, writ/shared/surface]
+        backend:
           list-mode: lax
-          files: ["**/shared/executor/*.go", "**/shared/planner/*.go", "!$test"]
+          files: ["**/shared/backend/**", "!**/*test/*.go", "!$test"]
           deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$, writ/shared/catalog$, writ/shared/model$, writ/shared/check$, writ/shared/policy$,
-            writ/shared/tools$, writ/shared/tools/process$, writ/shared/search$, writ/shared/plan$, writ/shared/workspace$, writ/shared/run$,
-            writ/shared/api$, writ/shared/notify$, writ/shared/trigger$, writ/shared/memory$, writ/shared/executor$,
-            writ/shared/planner$]
-        layer-9:
-          list-mode: lax
-          files: ["**/shared/service/*.go", "**/shared/client/*.go", "**/shared/httpapi/*.go", "**/shared/terminal/*.go", "!$test"]
-          deny: [{pkg: writ/}]
-          allow:
-            [writ/shared/expr$, writ/shared/asl$, writ/shared/journal$, writ/shared/auth$, writ/shared/secret$, writ/shared/playbook$,
-            writ/shared/playbook/, writ/shared/markdown$, writ/shared/catalog$, writ/shared/model$, writ/shared/check$, writ/shared/policy$,
-            writ/shared/tools$, writ/shared/tools/process$, writ/shared/search$, writ/shared/plan$, writ/shared/workspace$, writ/shared/run$,
-            writ/shared/api$, writ/shared/notify$, writ/shared/trigger$, writ/shared/memory$, writ/shared/executor$,
-            writ/shared/planner$, writ/shared/service$, writ/shared/client$, writ/shared/httpapi$, writ/shared/terminal$]
+          allow: [writ/shared/base, writ/shared/lang, writ/shared/connect, writ/shared/engine, writ/shared/planning, writ/shared/service, writ/shared/surface, writ/shared/backend]

@@ -33,7 +33,7 @@ test:
 	$(SEALED) go test ./...
 
 test-race:
-	$(SEALED) go test -race -short ./shared/local ./shared/service ./shared/tools ./test/scenario ./test/faults
+	$(SEALED) go test -race -short ./shared/backend/local ./shared/service ./shared/connect/tools ./test/scenario ./test/faults
 
 tools:
 	@set -e; for script in scripts/tools/*.sh; do echo "$$script"; bash "$$script"; done
@@ -46,7 +46,7 @@ lint:
 	bash scripts/tools/lint.sh
 	@unformatted=$$(gofmt -l $$(git ls-files -co --exclude-standard '*.go')); [ -z "$$unformatted" ] || { echo "not gofmt-ed: $$unformatted"; exit 1; }
 	bash scripts/tools/typescript.sh
-	.tools/typescript/node_modules/.bin/tsc -p shared/console
+	.tools/typescript/node_modules/.bin/tsc -p shared/surface/console
 	go vet -tags integration ./...
 	$(LINT) run ./...
 	cd infra && go vet ./... && $(LINT) run ./...

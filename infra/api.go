@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/jsii-runtime-go"
 
-	"writ/shared/cloud/stack"
-	"writ/shared/policy"
+	"writ/shared/backend/aws/stack"
+	"writ/shared/lang/policy"
 )
 
 const stage = "writ"

@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3assets"
 	"github.com/aws/jsii-runtime-go"
 
-	"writ/shared/cloud/stack"
+	"writ/shared/backend/aws/stack"
 )
 
 // function adds a function with a role that can only log and trace. Its name is

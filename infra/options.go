@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"writ/shared/catalog"
-	"writ/shared/check"
-	"writ/shared/cloud/stack"
-	"writ/shared/workspace"
+	"writ/shared/backend/aws/stack"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/check"
+	"writ/shared/lang/workspace"
 )
 
 // options is what to deploy, as the command line's -c settings give it.

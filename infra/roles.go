@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/jsii-runtime-go"
 
-	"writ/shared/cloud/stack"
+	"writ/shared/backend/aws/stack"
 )
 
 // role spells out every action, because the CDK's own grants give more than is used.

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
-	"writ/shared/cloud/stack"
+	"writ/shared/backend/aws/stack"
 )
 
 // deployment is the stack as it is being put together.

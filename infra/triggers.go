@@ -5,7 +5,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsscheduler"
 
-	"writ/shared/cloud/stack"
+	"writ/shared/backend/aws/stack"
 )
 
 func (d *deployment) triggerRules() string {

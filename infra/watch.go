@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/interfaces/interfacesawscloudwatch"
 	"github.com/aws/jsii-runtime-go"
 
-	"writ/shared/cloud/stack"
+	"writ/shared/backend/aws/stack"
 )
 
 // watch adds the alarms, the topic that they go to, and the dashboard.

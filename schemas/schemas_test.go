@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/catalog"
-	"writ/shared/expr"
-	"writ/shared/playbook/source"
+	"writ/shared/base/value"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/playbook/source"
 	"writ/test/manual"
 )
 
@@ -46,7 +46,7 @@ func checkerSamples(t *testing.T) map[string][]byte {
 	t.Helper()
 	files := map[string][]byte{}
 	for _, name := range []string{"registry.txt", "clean.txt"} {
-		archive, err := txtar.ParseFile("../shared/check/testdata/" + name)
+		archive, err := txtar.ParseFile("../shared/lang/check/testdata/" + name)
 		require.NoError(t, err)
 		for _, f := range archive.Files {
 			files[f.Name] = f.Data
@@ -84,9 +84,9 @@ func TestSchemasAgreeWithTheParser(t *testing.T) {
 			}
 			text, err := FS.ReadFile(kindOf(path) + ".json")
 			require.NoError(t, err)
-			decoded, err := expr.Decode(text)
+			decoded, err := value.Decode(text)
 			require.NoError(t, err)
-			schema, err := expr.CompileStrictSchema(decoded.(map[string]any))
+			schema, err := value.CompileStrictSchema(decoded.(map[string]any))
 			require.NoError(t, err)
 			doc := source.Open(path, leadingZero.ReplaceAll(data, []byte(`: "$1"`))).Root.Value(nil)
 			require.NoError(t, schema.Validate(doc), path)
@@ -96,7 +96,7 @@ func TestSchemasAgreeWithTheParser(t *testing.T) {
 			parse := func() string {
 				changed := maps.Clone(files)
 				maps.DeleteFunc(changed, func(other string, _ []byte) bool { return kindOf(other) != "server" })
-				changed[path], err = expr.Encode(doc)
+				changed[path], err = value.Encode(doc)
 				require.NoError(t, err)
 				_, faults := catalog.Parse(changed)
 				return faults.Error()

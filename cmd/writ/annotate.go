@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"writ/shared/expr"
-	"writ/shared/playbook"
+	"writ/shared/base/value"
+	"writ/shared/lang/playbook"
 )
 
 var (
@@ -34,6 +34,6 @@ func (a *app) annotate(root string, found playbook.Diagnostics) {
 		if d.File != "" {
 			command += fmt.Sprintf(" file=%s,line=%d,col=%d", escapeProperty.Replace(filepath.ToSlash(filepath.Join(prefix, d.File))), max(1, d.Line), max(1, d.Column))
 		}
-		fmt.Fprintf(os.Stderr, "::%s::%s\n", command, escapeMessage.Replace(expr.Printable(d.Message)))
+		fmt.Fprintf(os.Stderr, "::%s::%s\n", command, escapeMessage.Replace(value.Printable(d.Message)))
 	}
 }

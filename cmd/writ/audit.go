@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/journal"
-	"writ/shared/playbook/source"
+	"writ/shared/base/journal"
+	"writ/shared/lang/playbook/source"
+	"writ/shared/service/api"
 )
 
 func init() { register(groupFollow, auditCommand) }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,12 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/secret"
-	"writ/shared/terminal"
-	"writ/shared/tools"
-	"writ/shared/workspace"
+	"writ/shared/authoring/lock"
+	"writ/shared/authoring/mcpimport"
+	"writ/shared/authoring/scaffold"
+	"writ/shared/base/secret"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/workspace"
+	"writ/shared/service/api"
+	"writ/shared/surface/terminal"
 )
 
 func init() { register(groupAuthor, initCommand, lockCommand, searchCommand) }
@@ -37,7 +40,7 @@ func initCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			written, err := workspace.Init(cmd.Context(), root, a.tools(root))
+			written, err := scaffold.Init(cmd.Context(), root, a.tools(root))
 			if err != nil {
 				return err
 			}
@@ -71,13 +74,25 @@ func lockCommand(a *app) *cobra.Command {
 			}
 			servers = append(servers, imported...)
 		}
-		changes, err := workspace.Lock(cmd.Context(), root, a.env, a.tools(root).List, servers...)
+		changes, err := lock.Write(cmd.Context(), root, a.env, a.tools(root).List, servers...)
 		if errors.Is(err, catalog.ErrNotFound) || err != nil && a.json {
 			return err
 		}
-		return errors.Join(a.print(changes, func() { a.out.LockChanges(changes) }), err)
+		return errors.Join(a.print(changes, func() { a.printLockChanges(changes) }), err)
 	}
 	return cmd
+}
+
+func (a *app) printLockChanges(changes []lock.Change) {
+	for _, c := range changes {
+		var parts []string
+		for i, tools := range [][]string{c.Added, c.Removed, c.Changed} {
+			if len(tools) > 0 {
+				parts = append(parts, []string{"added ", "removed ", "changed "}[i]+strings.Join(tools, ", "))
+			}
+		}
+		a.out.Text(c.Server + ": " + cmp.Or(strings.Join(parts, "; "), "unchanged"))
+	}
 }
 
 func (a *app) importServers(root, file string) (names []string, err error) {
@@ -85,7 +100,7 @@ func (a *app) importServers(root, file string) (names []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	files, secrets, err := tools.ImportServers(text)
+	files, secrets, err := mcpimport.Servers(text)
 	if err != nil {
 		return nil, refusef("%s: %v", file, err)
 	}

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/catalog"
-	"writ/shared/change"
-	"writ/shared/check"
-	"writ/shared/playbook"
-	"writ/shared/terminal"
-	"writ/shared/workspace"
+	"writ/shared/authoring/diff"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/check"
+	"writ/shared/lang/playbook"
+	"writ/shared/lang/workspace"
+	"writ/shared/surface/terminal"
 )
 
 func init() { register(groupAuthor, checkCommand) }
@@ -60,15 +60,15 @@ func (a *app) compare(ctx context.Context, root, base string, c *catalog.Catalog
 	if err != nil {
 		return refusef("%v", err)
 	}
-	var report *change.Report
+	var report *diff.Report
 	if found.Err() == nil {
 		before, faults := catalog.Parse(files)
 		if faults.Err() != nil {
 			a.err.Text("The workspace has errors in " + base + ", so what could not be read there counts as new.")
 		}
-		report = change.Compare(before, c, a.env)
+		report = diff.Compare(before, c, a.env)
 		var marks playbook.Diagnostics
-		for _, f := range slices.DeleteFunc(slices.Clone(report.Findings), func(f change.Finding) bool { return !f.Loosens }) {
+		for _, f := range slices.DeleteFunc(slices.Clone(report.Findings), func(f diff.Finding) bool { return !f.Loosens }) {
 			marks.Warnf(f.Pos, "%s: %s", f.Subject, f.Message)
 		}
 		a.annotate(root, marks)

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/run"
-	"writ/shared/terminal"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+	"writ/shared/surface/terminal"
 )
 
 func init() {

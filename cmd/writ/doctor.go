@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
+	"writ/shared/service/api"
 )
 
 func init() { register(groupServe, doctorCommand) }

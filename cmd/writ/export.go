@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/run"
-	"writ/shared/script"
+	"writ/shared/authoring/shellexport"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 func init() { register(groupAuthor, exportCommand) }
@@ -54,7 +54,7 @@ func (s *starter) exportScript(ctx context.Context, name string, pairs []string)
 	if err != nil {
 		return err
 	}
-	draft, err := script.New(c, s.env, name)
+	draft, err := shellexport.New(c, s.env, name)
 	if err != nil {
 		return refusef(refusal, name, err)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
+	"writ/shared/service/api"
 )
 
 func exportDesk(t *testing.T, host string, playbooks map[string]string) *desk {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/run"
-	"writ/shared/terminal"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+	"writ/shared/surface/terminal"
 )
 
 // follow shows a run until it ends or waits for somebody else, and asks at the

@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/expr"
-	"writ/shared/playbook/source"
+	"writ/shared/base/value"
+	"writ/shared/lang/expr"
+	"writ/shared/lang/playbook/source"
+	"writ/shared/service/api"
 )
 
 var assignment = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*=`)
@@ -36,7 +37,7 @@ func (s *starter) readInputs(ctx context.Context, svc api.Service, pairs []strin
 		case e.Value.IsList() || e.Value.IsMap() || e.Value.IsNull():
 			body.Inputs[e.Name] = e.Value.Value(want.Field(e.Name))
 		default:
-			body.Args[e.Name] = expr.Text(e.Value.Value(&expr.Type{Kinds: expr.KindString}))
+			body.Args[e.Name] = value.Text(e.Value.Value(&expr.Type{Kinds: expr.KindString}))
 		}
 	}
 	return f.Faults.Err()
@@ -90,7 +91,7 @@ func (a *app) completePlaybook(_ *cobra.Command, args []string, typed string) (o
 	if len(args) == 0 {
 		for _, name := range c.PlaybookNames() {
 			if pb, err := c.Playbook(name); err == nil {
-				offers = append(offers, name+"\t"+expr.Printable(pb.Description))
+				offers = append(offers, name+"\t"+value.Printable(pb.Description))
 			}
 		}
 		return offers, cobra.ShellCompDirectiveNoFileComp
@@ -106,7 +107,7 @@ func (a *app) completePlaybook(_ *cobra.Command, args []string, typed string) (o
 		case slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, prefix) }):
 		case strings.HasPrefix(typed, prefix):
 			for _, choice := range choices {
-				offers = append(offers, prefix+expr.Text(choice))
+				offers = append(offers, prefix+value.Text(choice))
 			}
 		default:
 			offers = append(offers, prefix)
@@ -121,7 +122,7 @@ func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) (offers [
 	if svc, err := a.service(ctx); err == nil && len(args) == 0 {
 		if list, err := svc.Runs(ctx, &api.RunsRequest{}); err == nil {
 			for _, r := range list.Runs {
-				offers = append(offers, r.ID+"\t"+expr.Printable(r.Playbook)+", "+r.Status)
+				offers = append(offers, r.ID+"\t"+value.Printable(r.Playbook)+", "+r.Status)
 			}
 		}
 	}

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/client"
-	"writ/shared/expr"
-	"writ/shared/run"
+	"writ/shared/base/value"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+	"writ/shared/surface/client"
 )
 
 var kills = flag.Int("kills", 8, "how many times to kill the server")
@@ -75,7 +75,7 @@ steps:
 		ref := api.RunRequest{RunRef: api.RunRef{ID: id.(string)}, Waiting: api.Waiting{Wait: "1m"}}
 		r, err := current.Load().Run(ctx, &ref)
 		for ; err == nil && r.NeedsPerson(); unknown++ {
-			args, _ := expr.Decode(r.Waits[0].Args)
+			args, _ := value.Decode(r.Waits[0].Args)
 			req := &api.ResolveRequest{RunRequest: ref}
 			req.Body.Step, req.Body.As = r.Waits[0].Step, run.ResolvedRetry
 			if slices.Contains(s.target.Log(), fmt.Sprint("put:", args.(map[string]any)["v"])) {

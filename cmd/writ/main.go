@@ -16,9 +16,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/playbook"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/playbook"
+	"writ/shared/service/api"
 )
 
 // Exit statuses.

@@ -18,7 +18,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"writ/shared/tools"
+	"writ/shared/authoring/mcpimport"
 	"writ/test/manual"
 )
 
@@ -160,7 +160,7 @@ func TestTheManualsClientSettings(t *testing.T) {
 		if len(b.Files()) > 0 {
 			continue
 		}
-		_, _, err := tools.ImportServers([]byte(b.Text))
+		_, _, err := mcpimport.Servers([]byte(b.Text))
 		assert.NoError(t, err, b.Where())
 		var settings struct {
 			MCPServers map[string]struct{ Args []string }

@@ -19,10 +19,10 @@ import (
 	"mvdan.cc/sh/v3/interp"
 	"mvdan.cc/sh/v3/syntax"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/local/localtest"
-	"writ/shared/run"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
 	"writ/test/manual"
 )
 

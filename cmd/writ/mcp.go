@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/catalog"
-	"writ/shared/local"
-	"writ/shared/mcpapi"
+	"writ/shared/backend/local"
+	"writ/shared/lang/catalog"
+	"writ/shared/surface/mcpapi"
 )
 
 func init() { register(groupServe, mcpCommand) }

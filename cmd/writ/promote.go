@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/promote"
+	"writ/shared/authoring/promote"
 )
 
 func init() { register(groupAuthor, promoteCommand) }

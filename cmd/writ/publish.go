@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/check"
+	"writ/shared/lang/check"
+	"writ/shared/service/api"
 )
 
 func init() { register(groupAuthor, publishCommand) }

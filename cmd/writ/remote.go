@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/client"
-	"writ/shared/cloud/login"
+	"writ/shared/backend/aws/login"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
+	"writ/shared/surface/client"
 )
 
 // useIAM is the flag --iam.

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/cloud/login"
+	"writ/shared/backend/aws/login"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
 )
 
 func init() { register(groupServe, loginCommand) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
+	"writ/shared/service/api"
 )
 
 func init() {

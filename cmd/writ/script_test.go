@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"writ/shared/local/localtest"
+	"writ/shared/backend/local/localtest"
 	"writ/test/scenario"
 )
 

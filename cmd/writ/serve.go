@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/front"
-	"writ/shared/local"
+	"writ/shared/backend/local"
+	"writ/shared/base/auth"
+	"writ/shared/service/api"
+	"writ/shared/surface/server"
 )
 
 func init() { register(groupServe, serveCommand) }
@@ -79,7 +79,7 @@ func (a *app) serve(signals context.Context, addr string) error {
 const patience = 45 * time.Second
 
 // front opens the state directory for serving, and starts its scheduler.
-func (a *app) front(ctx context.Context, url string) (*front.Front, error) {
+func (a *app) front(ctx context.Context, url string) (*server.Front, error) {
 	d, err := a.open(local.Options{Env: a.env, URL: url, Serve: true})
 	if err != nil {
 		return nil, err
@@ -95,11 +95,11 @@ func (a *app) front(ctx context.Context, url string) (*front.Front, error) {
 	if fault := d.Fault(ctx); fault != nil {
 		a.log.Warn("the workspace does not check, so the last good one is in use", "error", fault)
 	}
-	o := front.Options{URL: cmp.Or(env.URL, url), SignIn: api.SignIn{Env: a.env}, Secrets: a.secrets, Patience: patience}
+	o := server.Options{URL: cmp.Or(env.URL, url), SignIn: api.SignIn{Env: a.env}, Secrets: a.secrets, Patience: patience}
 	if in := env.SignIn; in != nil {
 		o.Issuer = &auth.OIDC{Issuer: in.Issuer, ClientID: in.ClientID, GroupsClaim: in.GroupsClaim}
 	}
 	d.Service.Checks = append(d.Service.Checks, d.Service.CheckScheduler, d.Service.CheckTriggers)
 	go d.Service.Schedule(ctx)
-	return front.New(d.Service, o), nil
+	return server.New(d.Service, o), nil
 }

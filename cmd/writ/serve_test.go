@@ -16,10 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/client"
-	"writ/shared/local/localtest"
-	"writ/shared/run"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+	"writ/shared/surface/client"
 	"writ/test/scenario"
 )
 

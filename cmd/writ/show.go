@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/api"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 func init() { register(groupFollow, runsCommand, showCommand, usageCommand) }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/playbook"
-	"writ/shared/playtest"
+	"writ/shared/authoring/playtest"
+	"writ/shared/lang/playbook"
 )
 
 func init() { register(groupAuthor, testCommand) }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/trigger"
+	"writ/shared/service/trigger"
 )
 
 func init() { register(groupAuthor, triggersCommand) }

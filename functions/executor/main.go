@@ -4,11 +4,11 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"writ/shared/cloud"
-	"writ/shared/cloud/wiring"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/wiring"
 )
 
 func main() {
-	d := cloud.LoadDeployment()
+	d := backend.LoadDeployment()
 	lambda.Start(d.Executor(wiring.Pool(d.Function), wiring.Models(d.Function)))
 }

@@ -4,13 +4,13 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"writ/shared/cloud"
-	"writ/shared/cloud/wiring"
-	"writ/shared/planner"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/wiring"
+	"writ/shared/planning/planner"
 )
 
 func main() {
-	d := cloud.LoadDeployment()
+	d := backend.LoadDeployment()
 	lambda.Start(d.Planner(&planner.Planner{
 		Env: d.Env, Catalogs: d.Catalogs, Models: wiring.Models(d.Function), Vectors: planner.Records{Store: d.Runs.Journal.Store}, Log: d.Log,
 	}))

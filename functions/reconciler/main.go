@@ -4,12 +4,12 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"writ/shared/cloud"
-	"writ/shared/notify"
-	"writ/shared/notify/aws"
+	backend "writ/shared/backend/aws"
+	"writ/shared/service/notify"
+	"writ/shared/service/notify/aws"
 )
 
 func main() {
-	d := cloud.LoadDeployment()
+	d := backend.LoadDeployment()
 	lambda.Start(d.Reconciler(&notify.Outbox{Runs: d.Runs, Secrets: d.Secrets, AWS: aws.Send}))
 }

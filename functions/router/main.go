@@ -9,15 +9,15 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/cloud"
-	"writ/shared/cloud/gateway"
-	"writ/shared/front"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/gateway"
+	"writ/shared/base/auth"
+	"writ/shared/service/api"
+	"writ/shared/surface/server"
 )
 
 func main() {
-	d := cloud.LoadDeployment()
+	d := backend.LoadDeployment()
 	if d.Buffered {
 		lambda.Start(gateway.Buffered(handler(d)))
 	} else {
@@ -26,7 +26,7 @@ func main() {
 }
 
 // handler mounts all that the deployment serves. API Gateway passes on every path.
-func handler(d *cloud.Deployment) http.Handler {
+func handler(d *backend.Deployment) http.Handler {
 	issuer := &auth.OIDC{Issuer: d.Issuer, ClientID: d.ClientID, GroupsClaim: d.GroupsClaim}
 	signIn := api.SignIn{Env: d.Env, Region: d.Region}
 	if d.UserPool != "" {
@@ -36,7 +36,7 @@ func handler(d *cloud.Deployment) http.Handler {
 			signIn.CognitoEndpoint, issuer.Discovery = *endpoint, *endpoint+"/"+d.UserPool
 		}
 	}
-	return front.New(d.Service, front.Options{
+	return server.New(d.Service, server.Options{
 		URL: cmp.Or(d.Domain, d.URL), Issuer: issuer, SignIn: signIn, Vouch: gateway.Authenticate, Secrets: d.Secrets, Patience: 20 * time.Second,
 	})
 }

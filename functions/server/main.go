@@ -4,11 +4,11 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"writ/shared/cloud"
-	"writ/shared/cloud/wiring"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/wiring"
 )
 
 func main() {
-	f := cloud.Load()
+	f := backend.Load()
 	lambda.Start(f.ServerHandler(wiring.Pool(f)))
 }

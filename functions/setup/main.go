@@ -5,8 +5,8 @@ import (
 	"github.com/aws/aws-lambda-go/cfn"
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"writ/shared/cloud"
-	"writ/shared/cloud/setup"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/setup"
 )
 
-func main() { lambda.Start(cfn.LambdaWrap(setup.Handler(cloud.Load()))) }
+func main() { lambda.Start(cfn.LambdaWrap(setup.Handler(backend.Load()))) }

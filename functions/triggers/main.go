@@ -4,8 +4,8 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"writ/shared/cloud"
-	"writ/shared/cloud/triggers"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/triggers"
 )
 
-func main() { lambda.Start(triggers.Handler(cloud.LoadDeployment())) }
+func main() { lambda.Start(triggers.Handler(backend.LoadDeployment())) }

@@ -15,13 +15,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/client"
-	"writ/shared/httpapi"
-	"writ/shared/journal"
-	"writ/shared/plan"
-	"writ/shared/run"
+	"writ/shared/base/auth"
+	"writ/shared/base/journal"
+	"writ/shared/engine/run"
+	"writ/shared/lang/plan"
+	"writ/shared/service/api"
+	"writ/shared/surface/client"
+	"writ/shared/surface/httpapi"
 )
 
 var accessFiles = map[string]string{

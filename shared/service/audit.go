@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/journal"
-	"writ/shared/policy"
-	"writ/shared/run"
+	"writ/shared/base/journal"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/policy"
+	"writ/shared/service/api"
 )
 
 // auditable gives the id of a run whose journal the caller may see. An auditor

@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/journal"
-	"writ/shared/run"
+	"writ/shared/base/journal"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 func TestVerifyMeetsEachRunOnceOverItsPages(t *testing.T) {

@@ -11,15 +11,15 @@ import (
 	"slices"
 	"strings"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/check"
-	"writ/shared/plan"
-	"writ/shared/planner"
-	"writ/shared/playbook"
-	"writ/shared/policy"
-	"writ/shared/run"
-	"writ/shared/search"
+	"writ/shared/connect/search"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/check"
+	"writ/shared/lang/plan"
+	"writ/shared/lang/playbook"
+	"writ/shared/lang/policy"
+	"writ/shared/planning/planner"
+	"writ/shared/service/api"
 )
 
 // Search implements api.Service.

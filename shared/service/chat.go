@@ -10,12 +10,12 @@ import (
 	"slices"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/journal"
-	"writ/shared/planner"
-	"writ/shared/policy"
-	"writ/shared/run"
+	"writ/shared/base/journal"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/policy"
+	"writ/shared/planning/planner"
+	"writ/shared/service/api"
 )
 
 var _ api.Chatter = (*Service)(nil)

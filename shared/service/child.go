@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"writ/shared/api"
-	"writ/shared/expr"
-	"writ/shared/plan"
-	"writ/shared/run"
+	"writ/shared/base/value"
+	"writ/shared/engine/run"
+	"writ/shared/lang/plan"
+	"writ/shared/service/api"
 )
 
 // StartChild implements executor.Children. The child is requested by its
@@ -24,7 +24,7 @@ func (s *Service) StartChild(ctx context.Context, t plan.Task) error {
 	}
 	snapshot := parent.Read(ctx, t.At.Epoch)
 	entry := snapshot.Get(run.Key(p.Path, run.KindChild, p.Epoch))
-	value := snapshot.Data(entry).Value
+	val := snapshot.Data(entry).Value
 	if entry == nil || snapshot.Err() != nil {
 		return cmp.Or(snapshot.Err(), fmt.Errorf("step %s of run %s has recorded no child", p.Path, parent.ID))
 	}
@@ -44,14 +44,14 @@ func (s *Service) StartChild(ctx context.Context, t plan.Task) error {
 	if p.Detach {
 		root := h.Grant()
 		o.Playbook, o.header.Root = p.Name, &root
-		o.Inputs, _ = value.(map[string]any)
+		o.Inputs, _ = val.(map[string]any)
 		// The child is the requester's, so it cannot carry the consent of somebody who resumed.
 		if opener := snapshot.Opener(); opener.By.Identity == parent.Requester.Identity {
 			o.Consent = api.Consent{Yes: opener.Yes, BreakGlass: opener.BreakGlass}
 		}
 	} else {
 		// Nobody can have confirmed a plan that has yet to be written.
-		o.Agent, o.Request = p.Name, expr.Text(value)
+		o.Agent, o.Request = p.Name, value.Text(val)
 	}
 	_, err = s.start(ctx, c, o)
 	return err

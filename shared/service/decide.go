@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
 )
 
 // act does something to a run on which the caller may take one of the actions, and shows it.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/local"
-	"writ/shared/local/localtest"
-	"writ/shared/run"
-	"writ/shared/secret"
+	"writ/shared/backend/local"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/base/auth"
+	"writ/shared/base/secret"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 

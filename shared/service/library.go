@@ -5,11 +5,11 @@ import (
 	"maps"
 	"slices"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/plan"
-	"writ/shared/policy"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
+	"writ/shared/lang/policy"
+	"writ/shared/service/api"
 )
 
 // Library implements api.Service. It has the skills of the agents that the caller may run.

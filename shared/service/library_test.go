@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 func TestTheProfilesOnOfferAreTheEnvironments(t *testing.T) {

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/expr"
-	"writ/shared/journal"
-	"writ/shared/policy"
-	"writ/shared/run"
+	"writ/shared/base/journal"
+	"writ/shared/base/value"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/policy"
+	"writ/shared/service/api"
 )
 
 // scanLimit bounds what one page of a filtered list reads.
@@ -33,7 +33,7 @@ func (s *Service) Runs(ctx context.Context, req *api.RunsRequest) (*api.RunList,
 		return nil, err
 	}
 	if req.Status != "" && !slices.Contains(runStatuses, req.Status) {
-		return nil, run.Refuse(run.ErrInvalid, "%q is not the status of a run%s", req.Status, expr.Suggest(req.Status, runStatuses))
+		return nil, run.Refuse(run.ErrInvalid, "%q is not the status of a run%s", req.Status, value.Suggest(req.Status, runStatuses))
 	}
 	list, limit, scanned := &api.RunList{Runs: []run.Summary{}}, cmp.Or(req.Limit, 50), 0
 	visit := func(key string, sum run.Summary) error {

@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/journal"
-	"writ/shared/plan"
-	"writ/shared/run"
+	"writ/shared/base/journal"
+	"writ/shared/engine/run"
+	"writ/shared/lang/plan"
+	"writ/shared/service/api"
 )
 
 func (f *fixture) reopen(ctx context.Context, do func(context.Context, *api.ReopenRequest) (*api.Run, error), id string) *api.Run {

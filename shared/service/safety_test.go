@@ -16,13 +16,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/local"
-	"writ/shared/local/localtest"
-	"writ/shared/model"
-	"writ/shared/notify"
-	"writ/shared/run"
+	"writ/shared/backend/local"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/connect/model"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
+	"writ/shared/service/notify"
 	"writ/test/scenario"
 )
 

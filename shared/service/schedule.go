@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/journal"
-	"writ/shared/trigger"
+	"writ/shared/base/journal"
+	"writ/shared/service/api"
+	"writ/shared/service/trigger"
 )
 
 // heartbeat says up to when the cron triggers have been fired, and which those were.

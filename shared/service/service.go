@@ -10,15 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/catalog"
-	"writ/shared/expr"
-	"writ/shared/planner"
-	"writ/shared/policy"
-	"writ/shared/run"
-	"writ/shared/search"
-	"writ/shared/tools"
+	"writ/shared/base/auth"
+	"writ/shared/base/value"
+	"writ/shared/connect/search"
+	"writ/shared/connect/tools"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/policy"
+	"writ/shared/planning/planner"
+	"writ/shared/service/api"
 )
 
 // Service serves one environment.
@@ -168,7 +168,7 @@ func duration(name, text string, otherwise time.Duration) (time.Duration, error)
 	if text == "" {
 		return otherwise, nil
 	}
-	d, err := expr.Duration(text)
+	d, err := value.Duration(text)
 	if err != nil {
 		return 0, run.Refuse(run.ErrInvalid, "%s: %w", name, err)
 	}

@@ -12,15 +12,15 @@ import (
 	"slices"
 	"strings"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/expr"
-	"writ/shared/memory"
-	"writ/shared/plan"
-	"writ/shared/planner"
-	"writ/shared/playbook"
-	"writ/shared/policy"
-	"writ/shared/run"
+	"writ/shared/base/value"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
+	"writ/shared/lang/playbook"
+	"writ/shared/lang/policy"
+	"writ/shared/planning/memory"
+	"writ/shared/planning/planner"
+	"writ/shared/service/api"
 )
 
 // Start implements api.Service.
@@ -116,8 +116,8 @@ func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, erro
 	if spec.Inputs, err = o.bind(spec.Plan.Root.Playbook, h.Profile); err != nil {
 		return nil, err
 	}
-	for name, value := range spec.Inputs {
-		if text := expr.Text(value); text != "" && value != nil && o.Request != "" && spec.Plan.InputTaint(name).Sensitive {
+	for name, val := range spec.Inputs {
+		if text := value.Text(val); text != "" && val != nil && o.Request != "" && spec.Plan.InputTaint(name).Sensitive {
 			mask := strings.NewReplacer(text, plan.Masked).Replace
 			spec.Origins.Request, spec.Origins.Explanation = mask(spec.Origins.Request), mask(spec.Origins.Explanation)
 		}
@@ -240,7 +240,7 @@ func (o order) bind(pb *playbook.Playbook, profile string) (map[string]any, erro
 	var missing playbook.Inputs
 	for _, in := range pb.Inputs {
 		if _, ok := given[in.Name]; !ok && (in.Required() || slices.Contains(o.unsure, in.Name)) {
-			missing, given[in.Name] = append(missing, in), expr.Unknown{}
+			missing, given[in.Name] = append(missing, in), value.Unknown{}
 			if !in.Required() {
 				err = errors.Join(err, fmt.Errorf("input %q is not plain from the request; give its value", in.Name))
 			}
@@ -280,7 +280,7 @@ func oneCall(c *catalog.Catalog, start api.Start) (source string, inputs api.Obj
 	if err == nil {
 		err = tool.CheckArgs(args)
 	}
-	text, _ := expr.Encode(map[string]any{
+	text, _ := value.Encode(map[string]any{
 		"description": "One call of " + start.Tool,
 		"inputs":      map[string]any{"args": map[string]any{"type": "object"}},
 		"steps":       []any{map[string]any{"id": "call", "call": start.Tool, "with": "${{ inputs.args }}"}},

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/journal"
-	"writ/shared/run"
-	"writ/shared/tools"
+	"writ/shared/base/journal"
+	"writ/shared/connect/tools"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
 )
 
 const probeTime = 20 * time.Second

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/plan"
-	"writ/shared/playbook"
-	"writ/shared/run"
-	"writ/shared/tools"
+	"writ/shared/connect/tools"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
+	"writ/shared/lang/playbook"
+	"writ/shared/service/api"
 )
 
 // walkInside lists the steps of a block, and of its playbook's finally. Live

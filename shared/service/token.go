@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/policy"
-	"writ/shared/run"
+	"writ/shared/base/auth"
+	"writ/shared/engine/run"
+	"writ/shared/lang/policy"
+	"writ/shared/service/api"
 )
 
 // Credentials issues and checks the deployment's own tokens.

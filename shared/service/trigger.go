@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/expr"
-	"writ/shared/journal"
-	"writ/shared/run"
-	"writ/shared/secret"
-	"writ/shared/trigger"
+	"writ/shared/base/auth"
+	"writ/shared/base/journal"
+	"writ/shared/base/secret"
+	"writ/shared/base/value"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+	"writ/shared/service/trigger"
 )
 
 // The methods in this file take no caller, and are no part of api.Service: a
@@ -144,7 +144,7 @@ func (s *Service) FireWebhook(ctx context.Context, secrets secret.Source, d trig
 			continue
 		}
 		// Insisting on JSON also keeps what was signed under one scheme from passing under the other.
-		event, err := expr.Decode(d.Body)
+		event, err := value.Decode(d.Body)
 		if err != nil {
 			return "", run.Refuse(run.ErrInvalid, "the body must be JSON: %w", err)
 		}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/plan"
-	"writ/shared/policy"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
+	"writ/shared/lang/policy"
+	"writ/shared/service/api"
 )
 
 // viewer shows one reading of a run, masking what is sensitive.

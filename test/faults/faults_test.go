@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/catalog"
-	"writ/shared/expr"
-	"writ/shared/plan"
-	"writ/shared/run"
+	"writ/shared/base/auth"
+	"writ/shared/base/value"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 
@@ -171,7 +171,7 @@ func decider(g *api.Gate) string {
 func names(calls ...*plan.Call) (shown []string) {
 	for _, c := range calls {
 		if c != nil {
-			args, _ := expr.Decode(c.Args)
+			args, _ := value.Decode(c.Args)
 			v, _ := args.(map[string]any)["v"].(string)
 			shown = append(append(shown, v), names(c.Undo)...)
 		}
@@ -180,10 +180,10 @@ func names(calls ...*plan.Call) (shown []string) {
 }
 
 func resolution(w *world, ref api.RunRequest, wait api.Wait) *api.ResolveRequest {
-	decoded, _ := expr.Decode(wait.Args)
+	decoded, _ := value.Decode(wait.Args)
 	args, req := decoded.(map[string]any), &api.ResolveRequest{RunRequest: ref}
 	switch req.Body.Step = wait.Step; {
-	case !slices.Contains(w.calls, "put:"+expr.Text(args["v"])):
+	case !slices.Contains(w.calls, "put:"+value.Text(args["v"])):
 		req.Body.As = run.ResolvedRetry
 	case args["fail"] != nil:
 		req.Body.As = run.ResolvedFailed
@@ -274,7 +274,7 @@ func TestAnotherWriteNeverLowersRisk(t *testing.T) {
 	target := scenario.NewTarget(t)
 	for seed := range uint64(60) {
 		c, r := scenario.Generate(seed), rand.New(rand.NewPCG(seed, 4))
-		decoded, err := expr.Decode([]byte(c.Playbook))
+		decoded, err := value.Decode([]byte(c.Playbook))
 		require.NoError(t, err)
 		pb, last := decoded.(map[string]any), 0
 		for i := range 4 {

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"writ/shared/journal"
-	"writ/shared/journal/journaltest"
+	"writ/shared/base/journal"
+	"writ/shared/base/journal/journaltest"
 )
 
 // memory is a journal's store, key and anchors, with nothing on disk.

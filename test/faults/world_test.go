@@ -13,15 +13,15 @@ import (
 	"sync"
 	"time"
 
-	"writ/shared/asl"
-	"writ/shared/catalog"
-	"writ/shared/executor"
-	"writ/shared/expr"
-	"writ/shared/journal"
-	"writ/shared/plan"
-	"writ/shared/run"
+	"writ/shared/base/journal"
+	"writ/shared/base/value"
+	"writ/shared/connect/tools"
+	"writ/shared/engine/executor"
+	"writ/shared/engine/run"
+	"writ/shared/lang/asl"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
 	"writ/shared/service"
-	"writ/shared/tools"
 )
 
 // world is what outlasts processes: the journal, and the server that is called.
@@ -142,7 +142,7 @@ func (p *process) EndRun(string) {}
 
 func (p *process) Call(_ context.Context, req tools.Request) (any, error) {
 	p.boundary(1)
-	v := expr.Text(req.Args["v"])
+	v := value.Text(req.Args["v"])
 	p.arriving(req.Tool, v)
 	p.state.Lock()
 	p.calls = append(p.calls, req.Tool+":"+v)

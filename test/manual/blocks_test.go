@@ -2,16 +2,12 @@ package manual
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// packageNames matches the names in the list of layers, and none of its prose.
-var packageNames = regexp.MustCompile(`(?m)(?:^|  |: )([a-z]+)`)
 
 // TestEveryBlockIsOfASortThatIsTested names, for each sort, the test that covers it.
 func TestEveryBlockIsOfASortThatIsTested(t *testing.T) {
@@ -27,13 +23,16 @@ func TestEveryBlockIsOfASortThatIsTested(t *testing.T) {
 		case b.Language == "text" && b.Page == "README.md": // cmd/writ: TestTheManualsCommandsRun
 		case b.Language == "python": // test/integration/openai
 		case b.Language == "go":
-			compiled, err := os.ReadFile(root + "/shared/tools/builtin_test.go")
+			compiled, err := os.ReadFile(root + "/shared/connect/tools/builtin_test.go")
 			require.NoError(t, err)
 			assert.Contains(t, string(compiled), b.Text, b.Where())
 		case plain && strings.Contains(b.Text, "─"): // a diagram
 		case plain && b.Page == "docs/architecture.md":
-			for _, name := range packageNames.FindAllStringSubmatch(b.Text, -1) {
-				assert.DirExists(t, root+"/shared/"+name[1], b.Where())
+			for line := range strings.Lines(b.Text) {
+				names := strings.Fields(line)
+				for _, name := range names[1:] {
+					assert.DirExists(t, root+"/shared/"+names[0]+name, b.Where())
+				}
 			}
 		default:
 			t.Errorf("%s: no test covers this %q block; a workspace's file starts with a comment that gives its path", b.Where(), b.Language)

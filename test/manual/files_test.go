@@ -8,16 +8,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/catalog"
-	"writ/shared/check"
-	"writ/shared/local/localtest"
-	"writ/shared/memory"
-	"writ/shared/playtest"
-	"writ/shared/secret"
-	"writ/shared/tools"
-	"writ/shared/tools/exec"
-	"writ/shared/tools/http"
-	"writ/shared/tools/sql"
+	"writ/shared/authoring/playtest"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/base/secret"
+	"writ/shared/connect/tools"
+	"writ/shared/connect/tools/exec"
+	"writ/shared/connect/tools/http"
+	"writ/shared/connect/tools/sql"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/check"
+	"writ/shared/planning/memory"
 )
 
 func TestTheWorkspaceChecksAndItsTestsPass(t *testing.T) {

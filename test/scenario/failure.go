@@ -4,8 +4,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 // failureCases has errors, lost answers, cancelling, undoing and resuming.

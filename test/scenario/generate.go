@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"writ/shared/api"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 // Generate makes a playbook of nested steps from a seed. Beside each step it

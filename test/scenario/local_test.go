@@ -4,13 +4,13 @@ import (
 	"context"
 	"testing"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/local"
-	"writ/shared/local/localtest"
-	"writ/shared/model"
-	"writ/shared/model/providers"
-	"writ/shared/secret"
+	"writ/shared/backend/local"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/base/secret"
+	"writ/shared/connect/model"
+	"writ/shared/connect/model/providers"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 

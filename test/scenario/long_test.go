@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"writ/shared/api"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 

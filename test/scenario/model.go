@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"writ/shared/api"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 // scriptedModel speaks the OpenAI protocol. It writes one plan, and gives one answer to anything else.

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/run"
+	"writ/shared/base/auth"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 )
 
 // Engine is a way to run playbooks.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"writ/shared/catalog"
-	"writ/shared/expr"
-	"writ/shared/tools/toolstest"
+	"writ/shared/base/value"
+	"writ/shared/connect/tools/toolstest"
+	"writ/shared/lang/catalog"
 )
 
 // Target is a real MCP server whose tools do what their arguments say.
@@ -37,7 +37,7 @@ func NewTarget(t testing.TB) *Target {
 	s.Add("has", catalog.Read, func(_ context.Context, args map[string]any) (any, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return map[string]any{"has": s.seen["put:"+expr.Text(args["v"])] > 0}, nil
+		return map[string]any{"has": s.seen["put:"+value.Text(args["v"])] > 0}, nil
 	})
 	s.Add("count", catalog.Read, func(_ context.Context, args map[string]any) (any, error) {
 		return map[string]any{"n": s.note("count", args)}, nil
@@ -56,8 +56,8 @@ func (s *Target) Files(name string) map[string][]byte {
 func (s *Target) note(tool string, args map[string]any) int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.seen[tool+":"+expr.Text(args["v"])]++
-	return int64(s.seen[tool+":"+expr.Text(args["v"])])
+	s.seen[tool+":"+value.Text(args["v"])]++
+	return int64(s.seen[tool+":"+value.Text(args["v"])])
 }
 
 // Arrived gives a channel that is closed once a name has been called or released.
@@ -84,7 +84,7 @@ func (s *Target) Release(name string) {
 
 func (s *Target) serve(ctx context.Context, tool string, args map[string]any) (any, error) {
 	n := s.note(tool, args)
-	s.Release(expr.Text(args["v"]))
+	s.Release(value.Text(args["v"]))
 	if name, ok := args["after"].(string); ok {
 		select {
 		case <-s.Arrived(name):
@@ -96,7 +96,7 @@ func (s *Target) serve(ctx context.Context, tool string, args map[string]any) (a
 		return nil, toolstest.ErrDrop
 	}
 	if fail, _ := args["fail"].(int64); n <= fail {
-		return nil, errors.New("no luck with " + expr.Text(args["v"]))
+		return nil, errors.New("no luck with " + value.Text(args["v"]))
 	}
 	if size, ok := args["size"].(int64); ok {
 		return map[string]any{"padding": strings.Repeat("x", int(size))}, nil
@@ -109,7 +109,7 @@ func (s *Target) Log() []string {
 	log := []string{}
 	for _, c := range s.Calls() {
 		if c.Tool != "has" {
-			log = append(log, c.Tool+":"+expr.Text(c.Args["v"]))
+			log = append(log, c.Tool+":"+value.Text(c.Args["v"]))
 		}
 	}
 	return log

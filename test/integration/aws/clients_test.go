@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/catalog"
-	"writ/shared/memory"
-	"writ/shared/run"
-	"writ/shared/tools"
+	"writ/shared/base/auth"
+	"writ/shared/connect/tools"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/planning/memory"
+	"writ/shared/service/api"
 )
 
 func (s *suite) request(t *testing.T, method, path, token, body string) string {

@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/client"
-	"writ/shared/run"
+	"writ/shared/base/auth"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+	"writ/shared/surface/client"
 )
 
 type bill struct {

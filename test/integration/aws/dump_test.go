@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/cloud/storage"
+	"writ/shared/backend/aws/storage"
 )
 
 // A dump is a file for each table and bucket, with a line of JSON for each item or object.

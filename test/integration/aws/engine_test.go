@@ -19,11 +19,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"writ/shared/api"
-	"writ/shared/cloud"
-	"writ/shared/cloud/stack"
-	"writ/shared/journal"
-	"writ/shared/run"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/stack"
+	"writ/shared/base/journal"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 
@@ -52,7 +52,7 @@ func (s *suite) records(t *testing.T, table, prefix string) []journal.Record {
 
 // parked gives the execution of a run, once it holds a task token.
 func (s *suite) parked(t *testing.T, p *scenario.Play) string {
-	eventually(t, "it is parked", func() bool { return len(s.records(t, cloud.ParkTable, p.ID)) > 0 })
+	eventually(t, "it is parked", func() bool { return len(s.records(t, backend.ParkTable, p.ID)) > 0 })
 	o, _, err := journal.Read[run.Open](t.Context(), s.Runs.Journal.Store, run.OpenTable, run.OpenKey(p.ID, 0))
 	require.NoError(t, err)
 	return o.Driver
@@ -203,7 +203,7 @@ func (s *suite) repairs(t *testing.T) {
 	for _, p := range []*scenario.Play{unwoken, stopped, unstarted} {
 		s.wroteOnce(t, p)
 		eventually(t, "nothing is left of it", func() bool {
-			return len(s.records(t, cloud.ParkTable, p.ID))+len(s.records(t, run.OpenTable, p.ID)) == 0
+			return len(s.records(t, backend.ParkTable, p.ID))+len(s.records(t, run.OpenTable, p.ID)) == 0
 		})
 	}
 }

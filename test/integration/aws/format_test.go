@@ -25,11 +25,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/cloud"
-	"writ/shared/cloud/stack"
-	"writ/shared/journal"
-	"writ/shared/run"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/stack"
+	"writ/shared/base/journal"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 
@@ -68,8 +68,8 @@ func (s *suite) useFixtureKeys(t *testing.T) {
 }
 
 // openFixture gives a deployment that has nothing cached.
-func (s *suite) openFixture(t *testing.T) *cloud.Deployment {
-	d := must(cloud.NewFunction(s.Config, s.AWS, s.Log.Handler()).Open(t.Context()))
+func (s *suite) openFixture(t *testing.T) *backend.Deployment {
+	d := must(backend.NewFunction(s.Config, s.AWS, s.Log.Handler()).Open(t.Context()))
 	d.Runs.Journal.Signer = fixtureSigner{d.Runs.Journal.Signer}
 	return d
 }
@@ -87,7 +87,7 @@ func fixtureTarget(t *testing.T) *scenario.Target {
 }
 
 // fixtureRun has as its Name the key that it was started with. Each dump has its own, so that all fit in one deployment.
-func fixtureRun(t *testing.T, d *cloud.Deployment, dump, name string) *scenario.Play {
+func fixtureRun(t *testing.T, d *backend.Deployment, dump, name string) *scenario.Play {
 	key := filepath.Base(dump) + "/" + name
 	return &scenario.Play{T: t, Service: d.Service, Name: key, ID: run.ID("key", "requester", key)}
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/client"
-	"writ/shared/cloud/login"
-	"writ/shared/run"
+	"writ/shared/backend/aws/login"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+	"writ/shared/surface/client"
 )
 
 // terminal is somebody at the CLI, with logins of their own.

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/cloud/stack"
-	"writ/shared/journal"
-	"writ/shared/journal/journaltest"
-	"writ/shared/run"
+	"writ/shared/backend/aws/stack"
+	"writ/shared/base/journal"
+	"writ/shared/base/journal/journaltest"
+	"writ/shared/engine/run"
 )
 
 func (s *suite) journalContract(t *testing.T) {

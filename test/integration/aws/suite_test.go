@@ -33,10 +33,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/cloud"
-	"writ/shared/cloud/stack"
+	backend "writ/shared/backend/aws"
+	"writ/shared/backend/aws/stack"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 
@@ -95,7 +95,7 @@ func guard(test func(*testing.T)) func(*testing.T) {
 
 type suite struct {
 	// The deployment is wired as the router is, with the rights of the account's root.
-	*cloud.Deployment
+	*backend.Deployment
 	calls  *recorder
 	lambda *lambda.Client
 	sfn    *sfn.Client
@@ -169,7 +169,7 @@ func setUp(t *testing.T) *suite {
 	router := must(s.lambda.GetFunctionConfiguration(t.Context(), &lambda.GetFunctionConfigurationInput{FunctionName: new("writ-test-router")}))
 	var c stack.Config
 	require.NoError(t, json.Unmarshal([]byte(router.Environment.Variables[stack.Variable]), &c))
-	s.Deployment = must(cloud.NewFunction(c, sdk, slog.NewTextHandler(os.Stderr, nil)).Open(t.Context()))
+	s.Deployment = must(backend.NewFunction(c, sdk, slog.NewTextHandler(os.Stderr, nil)).Open(t.Context()))
 	id, _, _ := strings.Cut(strings.TrimPrefix(c.URL, "https://"), ".")
 	s.url = *sdk.BaseEndpoint + "/_aws/execute-api/" + id + "/writ"
 	for name, value := range map[string]string{"writ/test/token": fleetToken, "writ/test@vault/token": vaultToken, "writ/test/hook-key": hookKey} {

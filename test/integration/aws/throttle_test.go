@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/run"
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/cloud/stack"
-	"writ/shared/notify"
+	"writ/shared/backend/aws/stack"
+	"writ/shared/service/notify"
 )
 
 // hooked is deployed with the stack, since the router is granted its secret then.

@@ -26,16 +26,16 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/oauth2"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/front"
-	"writ/shared/httpapi"
-	"writ/shared/local"
-	"writ/shared/local/localtest"
-	"writ/shared/secret"
-	"writ/shared/tools"
-	"writ/shared/tools/sql"
-	"writ/shared/workspace"
+	"writ/shared/authoring/scaffold"
+	"writ/shared/backend/local"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/base/auth"
+	"writ/shared/base/secret"
+	"writ/shared/connect/tools"
+	"writ/shared/connect/tools/sql"
+	"writ/shared/service/api"
+	"writ/shared/surface/httpapi"
+	"writ/shared/surface/server"
 	"writ/test/scenario"
 )
 
@@ -45,9 +45,9 @@ func issuer(t *testing.T) *auth.OIDC {
 	require.NoError(t, err)
 	known := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.RS256}}}
 	mux := http.NewServeMux()
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	known.SetIssuer(server.URL)
+	listener := httptest.NewServer(mux)
+	t.Cleanup(listener.Close)
+	known.SetIssuer(listener.URL)
 	mux.Handle("/", known)
 	mux.HandleFunc("/auth", func(w http.ResponseWriter, r *http.Request) {
 		back := url.Values{"state": {r.FormValue("state")}, "code": {r.FormValue("code_challenge")}}
@@ -58,19 +58,19 @@ func issuer(t *testing.T) *auth.OIDC {
 			return
 		}
 		claims := api.JSON(map[string]any{
-			"iss": server.URL, "aud": "writ", "exp": time.Now().Add(time.Hour).Unix(),
+			"iss": listener.URL, "aud": "writ", "exp": time.Now().Add(time.Hour).Unix(),
 			"email": "reviewer@example.com", "email_verified": true, "groups": []any{"approvers"},
 		})
 		httpapi.WriteJSON(w, http.StatusOK, map[string]string{"access_token": "a", "id_token": oidctest.SignIDToken(key, "k", oidc.RS256, string(claims))})
 	})
-	return &auth.OIDC{Issuer: server.URL, ClientID: "writ"}
+	return &auth.OIDC{Issuer: listener.URL, ClientID: "writ"}
 }
 
 func TestConsole(t *testing.T) {
 	dir, target, secrets := t.TempDir(), scenario.NewTarget(t), secret.NewVault(localtest.Secrets{})
 	pool := tools.NewPool(tools.Options{Dir: dir, Builtins: map[string]tools.Builtin{"sql": sql.Builtin}})
 	t.Cleanup(pool.Close)
-	_, err := workspace.Init(t.Context(), dir, pool)
+	_, err := scaffold.Init(t.Context(), dir, pool)
 	require.NoError(t, err)
 	files := maps.Clone(target.Files("fleet"))
 	names, err := fs.Glob(os.DirFS("testdata"), "*.yaml")
@@ -83,12 +83,12 @@ func TestConsole(t *testing.T) {
 	d := localtest.Open(t, files, local.Options{Workspace: dir, Tools: pool, Probe: pool.Probe, Secrets: secrets, Models: script.models})
 
 	mux := http.NewServeMux()
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
+	listener := httptest.NewServer(mux)
+	t.Cleanup(listener.Close)
 	mux.HandleFunc("POST /say", script.say)
 	// API Gateway serves the console under a stage.
-	base := server.URL + "/stage"
-	f := front.New(d.Service, front.Options{URL: base, Issuer: issuer(t), SignIn: api.SignIn{Env: "local"}, Secrets: secrets})
+	base := listener.URL + "/stage"
+	f := server.New(d.Service, server.Options{URL: base, Issuer: issuer(t), SignIn: api.SignIn{Env: "local"}, Secrets: secrets})
 	mux.Handle("/stage/", http.StripPrefix("/stage", f))
 	mux.HandleFunc("/release/{name}", func(_ http.ResponseWriter, r *http.Request) { target.Release(r.PathValue("name")) })
 	mux.HandleFunc("/calls", func(w http.ResponseWriter, _ *http.Request) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"writ/shared/catalog"
-	"writ/shared/httpapi"
-	"writ/shared/model"
-	"writ/shared/model/openai"
+	"writ/shared/connect/model"
+	"writ/shared/connect/model/openai"
+	"writ/shared/lang/catalog"
+	"writ/shared/surface/httpapi"
 )
 
 // script is a loopback server of OpenAI's protocol, which says what the browser's test has told it to.

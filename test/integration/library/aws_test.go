@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/local"
+	"writ/shared/backend/local"
+	"writ/shared/service/api"
 )
 
 // emulator starts a program that listens on $PORT.

@@ -14,16 +14,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/local"
-	"writ/shared/local/localtest"
-	"writ/shared/secret"
-	"writ/shared/tools"
-	"writ/shared/tools/exec"
-	"writ/shared/tools/http"
-	"writ/shared/tools/sql"
-	"writ/shared/workspace"
+	"writ/shared/backend/local"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/base/auth"
+	"writ/shared/base/secret"
+	"writ/shared/connect/tools"
+	"writ/shared/connect/tools/exec"
+	"writ/shared/connect/tools/http"
+	"writ/shared/connect/tools/sql"
+	"writ/shared/lang/workspace"
+	"writ/shared/service/api"
 )
 
 var root, _ = filepath.Abs("../../..")

@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/catalog"
-	"writ/shared/local"
-	"writ/shared/model"
-	"writ/shared/tools/sql/sqltest"
+	"writ/shared/backend/local"
+	"writ/shared/connect/model"
+	"writ/shared/connect/tools/sql/sqltest"
+	"writ/shared/lang/catalog"
+	"writ/shared/service/api"
 )
 
 // extractor stands in for a model. It finds one action in each chunk.

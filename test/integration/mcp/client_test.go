@@ -18,9 +18,9 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/stretchr/testify/assert"
 
-	"writ/shared/catalog"
-	"writ/shared/tools"
-	"writ/shared/tools/toolstest"
+	"writ/shared/connect/tools"
+	"writ/shared/connect/tools/toolstest"
+	"writ/shared/lang/catalog"
 )
 
 // TestMain makes this program the client when the suite starts it.

@@ -17,11 +17,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/front"
-	"writ/shared/local"
-	"writ/shared/local/localtest"
+	"writ/shared/backend/local"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/base/auth"
+	"writ/shared/service/api"
+	"writ/shared/surface/server"
 	"writ/test/scenario"
 )
 
@@ -57,7 +57,7 @@ func deploy(t *testing.T, served *httptest.Server) *deployment {
 	made, err := service.CreateToken(owner, request)
 	require.NoError(t, err)
 	t.Cleanup(served.Close)
-	return &deployment{service, front.New(service, front.Options{URL: url, Patience: time.Minute}), owner, made.Token, target}
+	return &deployment{service, server.New(service, server.Options{URL: url, Patience: time.Minute}), owner, made.Token, target}
 }
 
 var (

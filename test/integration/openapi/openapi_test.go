@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/local/localtest"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/service/api"
 	"writ/test/integration/binary"
 	"writ/test/scenario"
 )

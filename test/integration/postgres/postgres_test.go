@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/tools"
-	"writ/shared/tools/sql/sqltest"
-	"writ/shared/tools/toolstest"
+	"writ/shared/connect/tools"
+	"writ/shared/connect/tools/sql/sqltest"
+	"writ/shared/connect/tools/toolstest"
 )
 
 func TestPostgres(t *testing.T) {

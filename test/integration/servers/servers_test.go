@@ -18,15 +18,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"writ/shared/api"
-	"writ/shared/auth"
-	"writ/shared/catalog"
-	"writ/shared/local"
-	"writ/shared/local/localtest"
-	"writ/shared/plan"
-	"writ/shared/run"
-	"writ/shared/tools"
-	"writ/shared/workspace"
+	"writ/shared/authoring/lock"
+	"writ/shared/backend/local"
+	"writ/shared/backend/local/localtest"
+	"writ/shared/base/auth"
+	"writ/shared/connect/tools"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
+	"writ/shared/lang/workspace"
+	"writ/shared/service/api"
 	"writ/test/scenario"
 )
 
@@ -69,7 +70,7 @@ func TestPlaybooksOnRealServers(t *testing.T) {
 	})
 	pool := tools.NewPool(tools.Options{Dir: dir})
 	t.Cleanup(pool.Close)
-	_, err := workspace.Lock(t.Context(), dir, catalog.Local, pool.List)
+	_, err := lock.Write(t.Context(), dir, catalog.Local, pool.List)
 	require.NoError(t, err)
 
 	d := localtest.Open(t, map[string][]byte{"playbooks/note.yaml": []byte(`
@@ -134,7 +135,7 @@ func TestEveryDefinitionIsValid(t *testing.T) {
 	generated, found := catalog.Parse(files)
 	require.NoError(t, found.Err())
 	catalogs := []*catalog.Catalog{generated}
-	for _, dir := range []string{"../../..", "../../../shared/workspace/template"} {
+	for _, dir := range []string{"../../..", "../../../shared/authoring/scaffold/template"} {
 		c, found, err := workspace.Load(dir)
 		require.NoError(t, err)
 		require.NoError(t, found.Err())

@@ -18,7 +18,7 @@ func TestActionlintAcceptsThem(t *testing.T) {
 	require.NoError(t, err)
 	require.FileExists(t, actionlint, "run scripts/tools/actionlint.sh")
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("../../../shared/workspace/template")))
+	require.NoError(t, os.CopyFS(dir, os.DirFS("../../../shared/authoring/scaffold/template")))
 	require.NoError(t, os.Mkdir(filepath.Join(dir, ".git"), 0o700))
 
 	lint := exec.Command(actionlint, "-verbose")

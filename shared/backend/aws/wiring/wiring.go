@@ -1,0 +1,32 @@
+// Package wiring picks the vendor adapters that several functions share. It is
+// apart from package cloud so that the router and the reconciler link none of them.
+package wiring
+
+import (
+	"context"
+
+	backend "writ/shared/backend/aws"
+	"writ/shared/connect/model"
+	"writ/shared/connect/model/providers"
+	"writ/shared/connect/tools"
+	httptool "writ/shared/connect/tools/http"
+	"writ/shared/connect/tools/sigv4"
+	sqltool "writ/shared/connect/tools/sql"
+	"writ/shared/lang/catalog"
+	"writ/shared/planning/memory"
+)
+
+// Pool reaches servers with the function's role and secrets.
+func Pool(f *backend.Function) *tools.Pool {
+	return tools.NewPool(tools.Options{
+		Secrets: f.Secrets, Log: f.Log, SigV4: sigv4.Transport,
+		Builtins: map[string]tools.Builtin{"sql": sqltool.Builtin, "http": httptool.Builtin, memory.Name: memory.Builtin},
+	})
+}
+
+// Models opens an environment's models with the function's role and secrets.
+func Models(f *backend.Function) backend.Models {
+	return func(ctx context.Context, env *catalog.Environment) (model.Model, model.Embedder, error) {
+		return providers.Open(ctx, env, f.Secrets)
+	}
+}

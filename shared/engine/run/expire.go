@@ -1,0 +1,63 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"writ/shared/base/journal"
+)
+
+// ExpiryTable lists runs by the time that their values are to be deleted.
+const ExpiryTable = "expiry"
+
+// Expire deletes the values of up to limit runs whose retention is over, and counts them.
+func (rs *Runs) Expire(ctx context.Context, limit int) (n int, err error) {
+	due := journal.Query{Table: ExpiryTable, After: TimeKey(rs.Clock.Now(), "~"), Descending: true, Limit: limit}
+	var failures []error
+	err = journal.Each(ctx, rs.Journal.Store, due, func(record journal.Record, epoch int) error {
+		switch err := rs.expire(ctx, record.Key[len(record.Key)-IDLength:], epoch); {
+		case errors.Is(err, errHeld):
+			return nil
+		case err != nil && !errors.Is(err, ErrNotFound):
+			failures = append(failures, err)
+			return nil
+		}
+		n++
+		return journal.Apply(ctx, rs.Journal.Store, journal.Delete(ExpiryTable, record.Key))
+	})
+	return n, errors.Join(append(failures, err)...)
+}
+
+func (rs *Runs) expire(ctx context.Context, id string, epoch int) error {
+	r, err := rs.Open(ctx, id)
+	if err != nil {
+		return err
+	}
+	if parent := r.Header.Parent; parent != "" && r.Header.Target.Agent != "" {
+		open, err := rs.Journal.Store.Records(ctx, journal.Query{Table: OpenTable, Prefix: parent, Limit: 1})
+		if err != nil || len(open) > 0 {
+			return cmp.Or(err, errHeld)
+		}
+	}
+	s := r.Read(ctx, epoch)
+	key, reopened := journal.ExpiredKey, Key("", KindReopen, epoch)
+	if s.Get(key) == nil {
+		s.Commit(Batch{Entries: []*Entry{s.New(key, Facts{}, Data{})}, Unless: []string{reopened}})
+	}
+	// A run that was reopened gets a new expiry when it ends again.
+	if s.Get(key) == nil {
+		return s.err
+	}
+	if s.Seal(); s.err != nil {
+		return s.err
+	}
+	rs.forget(id)
+	if err := rs.Journal.Store.Expire(ctx, id); err != nil {
+		return err
+	}
+	return journal.Apply(ctx, rs.Journal.Store, journal.Delete(SpendTable, id))
+}
+
+// errHeld puts off the expiry of a run whose parent has yet to read its outputs.
+var errHeld = errors.New("its parent is still running")

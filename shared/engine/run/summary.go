@@ -1,0 +1,68 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+
+	"writ/shared/base/journal"
+	"writ/shared/lang/policy"
+)
+
+// SummaryTable lists runs by the time they started. Dry runs are left out.
+const SummaryTable = "runs"
+
+// Summary is a run's line in a list. Its stored status is running until the run ends.
+type Summary struct {
+	ID        string        `json:"id"`
+	Status    string        `json:"status"`
+	Playbook  string        `json:"playbook"`
+	Target    policy.Target `json:"target"`
+	Profile   string        `json:"profile,omitempty"`
+	Requester string        `json:"requester"`
+	Trigger   string        `json:"trigger"`
+	Parent    string        `json:"parent,omitempty"`
+	StartedAt time.Time     `json:"started_at"`
+	EndedAt   time.Time     `json:"ended_at,omitzero"`
+	Usage     Usage         `json:"usage"`
+}
+
+// TimeKey sorts records by time.
+func TimeKey(t time.Time, id string) string { return fmt.Sprintf("%017d-%s", t.UnixMicro(), id) }
+
+// Summary describes the run as of an end entry, or of none.
+func (r *Run) Summary(end *Entry) Summary {
+	h := r.Header
+	sum := Summary{
+		ID: r.ID, Status: Running, Playbook: h.Name, Target: h.Grant(), Profile: h.Profile,
+		Requester: r.Requester.Name(), Trigger: h.Trigger, Parent: h.Parent, StartedAt: r.Started,
+	}
+	if end != nil {
+		sum.Status, sum.EndedAt, sum.Usage = end.Status, end.At, *end.Usage
+	}
+	return sum
+}
+
+// Listed reports whether the run's line in the list of runs says what its journal does.
+func (r *Run) Listed(ctx context.Context) (bool, error) {
+	for {
+		s := r.Latest(ctx)
+		want := r.summary(s.Ended())
+		got, err := r.Journal.Store.Record(ctx, SummaryTable, want.Key)
+		if s.Fail(err) || r.Header.Dry {
+			return true, s.err
+		}
+		var stored, derived Summary
+		same := json.Unmarshal(got, &stored) == nil && json.Unmarshal(want.Value, &derived) == nil && reflect.DeepEqual(stored, derived)
+		// The run may have moved on between the two reads.
+		if after := r.Latest(ctx); same || after.Epoch == s.Epoch && after.Ended() == s.Ended() {
+			return same, after.err
+		}
+	}
+}
+
+func (r *Run) summary(end *Entry) journal.Change {
+	return journal.Put(SummaryTable, TimeKey(r.Started, r.ID), r.Summary(end))
+}

@@ -1,0 +1,157 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"writ/shared/base/value"
+	"writ/shared/lang/expr"
+	"writ/shared/lang/playbook/source"
+)
+
+func (r *registryReader) readServer(name string, n source.Node) *Server {
+	m := n.Map("a server", slices.Concat(endpointKeys, []string{"description", "profiles", "scope", "aws", "tools"})...)
+	s := &Server{
+		Name:        name,
+		Pos:         n.Pos(),
+		Description: m.Get("description").Prose(),
+		PerRun:      m.Get("scope").OneOf("shared", "run") == "run",
+		AWS:         readServerAWS(m.Get("aws")),
+		Tools:       r.readLock(name),
+	}
+	s.written, s.patches = readEndpoint(m), readProfiles(m.Get("profiles"))
+	s.Endpoint, s.Profiles = complete(m, s.written, s.patches)
+	for _, entry := range m.Get("tools").Entries() {
+		tool := s.Tools[entry.Name]
+		if tool == nil {
+			if s.Tools != nil {
+				entry.Key.Errorf("%v", s.noTool(entry.Name))
+			}
+			tool = &Tool{}
+		}
+		override(tool, entry.Value)
+	}
+	return s
+}
+
+func override(t *Tool, n source.Node) {
+	m := n.Map("a tool", "description", "effect", "idempotent", "open_world", "code", "error", "result", "output_schema")
+	if m.Has("description") {
+		t.Description = m.Get("description").Prose()
+	}
+	if m.Has("idempotent") {
+		t.Idempotent = m.Get("idempotent").Bool()
+	}
+	if m.Has("open_world") {
+		t.OpenWorld = m.Get("open_world").Bool()
+	}
+	if effect := m.Get("effect"); effect.IsWord() {
+		t.Effect = Effect(effect.OneOf(string(Destroy), string(Write), string(Read)))
+	} else if effect.Exists() {
+		t.Effect, t.EffectBy = Destroy, effect.Condition()
+	}
+	if m.Has("code") {
+		t.Code = m.Get("code").Names()
+		args := expr.TypeOf(t.InputSchema)
+		for i, item := range m.Get("code").OneOrMore() {
+			if args != nil && args.Closed && !slices.Contains(names(args.Fields), t.Code[i]) {
+				item.Errorf("%s has no argument %q%s", t.Name, t.Code[i], value.Suggest(t.Code[i], names(args.Fields)))
+			}
+		}
+	}
+	t.Error, t.Result = m.Get("error").Condition(), m.Get("result").Expression()
+	if t.Result != nil || m.Has("output_schema") {
+		t.OutputSchema, _ = m.Get("output_schema").Schema()
+	}
+}
+
+func readServerAWS(n source.Node) *ServerAWS {
+	if !n.Exists() {
+		return nil
+	}
+	m := n.Map("aws", "policies", "vpc")
+	aws := &ServerAWS{}
+	for _, policy := range m.Get("policies").List() {
+		if policy.IsMap() {
+			aws.Policies = append(aws.Policies, policy.Value(nil))
+		} else {
+			aws.Policies = append(aws.Policies, readARN(policy))
+		}
+	}
+	if m.Has("vpc") {
+		vpc := m.Get("vpc").Map("a vpc", "subnets", "security_groups")
+		aws.VPC = &VPC{Subnets: vpc.Need("subnets").Names(), SecurityGroups: vpc.Need("security_groups").Names()}
+	}
+	return aws
+}
+
+func (r *registryReader) readLock(server string) map[string]*Tool {
+	file := LockPath(server)
+	data, ok := r.files[file]
+	if !ok {
+		return nil
+	}
+	lock, err := DecodeLock(data)
+	if err != nil {
+		pos := startOf(file)
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			pos.Line += bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
+		}
+		r.faults.Errorf(pos, "cannot read the lock file: %v; write it again with `writ lock %s`", err, server)
+		return nil
+	}
+	tools := make(map[string]*Tool, len(lock.Tools))
+	for name, locked := range lock.Tools {
+		tools[name] = &Tool{LockedTool: locked, Name: name}
+	}
+	return tools
+}
+
+// MaxLockSize is the size of the largest lock file, and so of any file of a catalog.
+const MaxLockSize = 16 << 20
+
+// DecodeLock reads a lock file.
+func DecodeLock(data []byte) (Lock, error) {
+	if len(data) > MaxLockSize {
+		return Lock{}, fmt.Errorf("it is larger than %d MiB", MaxLockSize>>20)
+	}
+	text, err := source.Decode(data)
+	if err != nil {
+		return Lock{}, err
+	}
+	dec := json.NewDecoder(strings.NewReader(text))
+	dec.UseNumber()
+	dec.DisallowUnknownFields()
+	var lock Lock
+	if err := dec.Decode(&lock); err != nil {
+		return Lock{}, err
+	}
+	if lock.Version != LockVersion {
+		return Lock{}, fmt.Errorf("it has version %d and this build reads version %d", lock.Version, LockVersion)
+	}
+	for _, name := range names(lock.Tools) {
+		tool := lock.Tools[name]
+		if tool.Effect != Read && tool.Effect != Write && tool.Effect != Destroy {
+			return Lock{}, fmt.Errorf("the effect of %s is not read, write or destroy", name)
+		}
+		if _, err := value.Exact([]any{tool.InputSchema, tool.OutputSchema}); err != nil {
+			return Lock{}, fmt.Errorf("in a schema of %s, %w", name, err)
+		}
+	}
+	return lock, nil
+}
+
+// Encode gives the lock as it is kept in git: sorted, and indented for review.
+func (l Lock) Encode() ([]byte, error) {
+	l.Version = LockVersion
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	err := enc.Encode(l)
+	return out.Bytes(), err
+}

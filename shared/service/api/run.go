@@ -1,0 +1,162 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"writ/shared/engine/run"
+	"writ/shared/lang/plan"
+	"writ/shared/lang/playbook"
+	"writ/shared/lang/policy"
+)
+
+// Run is a run as its readers see it. Sensitive values are masked throughout.
+type Run struct {
+	run.Summary
+	Env  string `json:"env"`
+	Link string `json:"link,omitempty"`
+	// Origin says who chose the plan: named, search or model.
+	Origin      string          `json:"origin"`
+	Request     string          `json:"request,omitempty"`
+	Explanation string          `json:"explanation,omitempty"`
+	Inputs      json.RawMessage `json:"inputs"`
+	Outputs     json.RawMessage `json:"outputs"`
+	Error       string          `json:"error"`
+	// Note says why a run that succeeded did nothing.
+	Note  string `json:"note,omitempty"`
+	Plan  Plan   `json:"plan"`
+	Steps []Step `json:"steps"`
+	// Gate is the first of Gates.
+	Gate  *Gate   `json:"gate,omitempty"`
+	Gates []*Gate `json:"gates,omitempty"`
+	Waits []Wait  `json:"waits,omitempty"`
+	Dry   bool    `json:"dry,omitempty"`
+	// Abandoned means that the process which drove the run is gone, and none has taken it up.
+	Abandoned bool `json:"abandoned,omitempty"`
+	// Expired means that the run's values have been deleted.
+	Expired bool `json:"expired,omitempty"`
+	// Can lists what the run's state allows: cancel, resume and rollback.
+	Can []string `json:"can,omitempty"`
+}
+
+// Ended reports whether the run has come to an end.
+func (r *Run) Ended() bool { return !r.EndedAt.IsZero() }
+
+// NeedsPerson reports whether the run waits for somebody.
+func (r *Run) NeedsPerson() bool {
+	for _, w := range r.Waits {
+		if w.NeedsPerson {
+			return true
+		}
+	}
+	return false
+}
+
+// Plan identifies what runs.
+type Plan struct {
+	Digest  string      `json:"digest"`
+	Risk    policy.Risk `json:"risk"`
+	Catalog string      `json:"catalog"`
+	Commit  string      `json:"commit,omitempty"`
+	// Source is the playbook, when a model wrote it.
+	Source string `json:"source,omitempty"`
+	// Calls is what a dry run stopped short of, or what the first gate showed, once it is decided.
+	Calls []*plan.Call `json:"calls,omitempty"`
+}
+
+// Step is one step. Steps come parents first; passes that have not begun are left out.
+type Step struct {
+	Path      string    `json:"path"`
+	Status    string    `json:"status" enum:"pending,running,waiting,succeeded,skipped,failed,unknown,undone"`
+	Kind      string    `json:"kind"`
+	Tool      string    `json:"tool,omitempty"`
+	Error     string    `json:"error,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+	Attempts  int       `json:"attempts,omitempty"`
+	// Items is the length of a foreach's list, and Passes how many passes are over.
+	Items    int           `json:"items,omitempty"`
+	Passes   int           `json:"passes,omitempty"`
+	Child    string        `json:"child,omitempty"`
+	Progress *run.Progress `json:"progress,omitempty"`
+}
+
+// StepDetail adds a step's values.
+type StepDetail struct {
+	Step
+	Result json.RawMessage `json:"result"`
+	Calls  []Attempt       `json:"calls"`
+}
+
+// Attempt is one sending of one of a step's calls.
+type Attempt struct {
+	Role    string    `json:"role"`
+	Tool    string    `json:"tool"`
+	Profile string    `json:"profile,omitempty"`
+	Effect  string    `json:"effect"`
+	At      time.Time `json:"at"`
+	Millis  int64     `json:"ms"`
+	// Outcome is empty while the call is in flight.
+	Outcome string          `json:"outcome"`
+	Args    json.RawMessage `json:"args"`
+	Result  json.RawMessage `json:"result"`
+	Error   string          `json:"error,omitempty"`
+}
+
+// Gate is a gate that waits for decisions.
+type Gate struct {
+	Digest string `json:"digest"`
+	// Run differs from the run shown when the gate is its child's.
+	Run     string          `json:"run"`
+	Step    string          `json:"step"`
+	Message string          `json:"message,omitempty"`
+	Risk    policy.Risk     `json:"risk"`
+	Expires time.Time       `json:"expires"`
+	Needs   []Need          `json:"needs"`
+	Votes   []Vote          `json:"votes,omitempty"`
+	Calls   []*plan.Call    `json:"calls"`
+	Form    playbook.Inputs `json:"form,omitempty"`
+	// Filled is the form as the first to approve filled it in.
+	Filled json.RawMessage `json:"filled,omitempty"`
+	// Yours means that the caller's approval would count.
+	Yours bool `json:"yours"`
+}
+
+// Need is a decision that a gate asks for.
+type Need struct {
+	policy.Need
+	Text string `json:"text"`
+	Met  bool   `json:"met"`
+}
+
+// Vote is an approval that has been given.
+type Vote struct {
+	By     string    `json:"by"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
+}
+
+// Wait is something that a run, or a child that it waits for, is waiting for.
+type Wait struct {
+	Run  string `json:"run"`
+	Kind string `json:"kind" enum:"gate,unknown,input,event,timer,lock,child"`
+	Step string `json:"step"`
+	// On is the event's name, or the id of the child or of the lock's holder.
+	On          string    `json:"on,omitempty"`
+	Until       time.Time `json:"until,omitzero"`
+	NeedsPerson bool      `json:"needs_person"`
+	// Abandoned is said of the run that On names.
+	Abandoned bool `json:"abandoned,omitempty"`
+	// Tool, Args and Message describe a call whose outcome is unknown, or that asks for input by Schema.
+	Tool    string          `json:"tool,omitempty"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	Message string          `json:"message,omitempty"`
+	Schema  json.RawMessage `json:"schema,omitempty"`
+}
+
+// RunList is a page of runs.
+type RunList struct {
+	Runs []run.Summary `json:"runs"`
+	// Next is empty on the last page. A page before it may be short.
+	Next string `json:"next,omitempty"`
+}

@@ -1,0 +1,147 @@
+package chat
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"writ/shared/base/markdown"
+	"writ/shared/base/value"
+	"writ/shared/connect/model"
+	"writ/shared/engine/run"
+	"writ/shared/lang/catalog"
+	"writ/shared/lang/plan"
+	"writ/shared/service/api"
+)
+
+// How much a reply shows; the run has the rest.
+const (
+	maxShown = 8000
+	maxCalls = 20
+)
+
+// render gives a reply as Markdown. Its last line is the footer, which nothing
+// else can pass for: every other [ is escaped or inside a block of code.
+func render(r *api.Response) string {
+	var parts, footer []string
+	if r.Run == nil {
+		parts = renderRefusal(r.Refusal)
+	} else {
+		parts, footer = renderRun(r.Run), []string{"run " + r.Run.ID}
+	}
+	if r.Profile != "" {
+		footer = append(footer, "profile "+r.Profile)
+	}
+	if footer != nil {
+		parts = append(parts, "["+strings.Join(footer, ", ")+"]")
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+var footer = regexp.MustCompile(`(?:^|\n)\[(?:run ([0-9a-z]{16}))?(?:, )?(?:profile ([^\s\]]+))?\]$`)
+
+func readFooter(reply string) (id, profile string) {
+	if found := footer.FindStringSubmatch(reply); found != nil {
+		return found[1], found[2]
+	}
+	return "", ""
+}
+
+func renderRefusal(refusal *api.Error) []string {
+	if len(refusal.Missing) == 0 {
+		return []string{markdown.Prose(refusal.Message)}
+	}
+	var needs []string
+	example := refusal.Playbook
+	for _, name := range slices.Sorted(maps.Keys(refusal.Inputs)) {
+		text := value.Text(refusal.Inputs[name])
+		if strings.ContainsAny(text, " \t") {
+			text = "'" + text + "'"
+		}
+		example += " " + name + "=" + text
+	}
+	for _, in := range refusal.Missing {
+		if in.Sensitive {
+			return []string{fmt.Sprintf("%s needs %s, which is sensitive. Run it from the console or the CLI.", markdown.Code(refusal.Playbook), markdown.Code(in.Name))}
+		}
+		need := "- " + markdown.Code(in.Name)
+		if about := cmp.Or(in.Schema["description"], in.Schema["enum"], in.Schema["type"]); about != nil {
+			need += ": " + markdown.Text(value.Text(about))
+		}
+		needs, example = append(needs, need), example+" "+in.Name+"=..."
+	}
+	return []string{markdown.Code(refusal.Playbook) + " fits, and needs more:", strings.Join(needs, "\n"), "For example: " + markdown.Code(example)}
+}
+
+func renderRun(r *api.Run) []string {
+	parts, name := []string{markdown.Prose(r.Explanation)}, markdown.Code(cmp.Or(r.Playbook, r.ID))
+	where := markdown.Code(catalog.CLI(r.Env) + " show " + r.ID)
+	if r.Link != "" {
+		where = "<" + r.Link + "> or " + where
+	}
+	switch {
+	case r.Gate != nil:
+		return append(parts, renderGate(name, r.Gate), "Nothing can be confirmed in a chat. To decide, go to "+strings.Replace(where, " show ", " approve ", 1)+".")
+	case !r.Ended():
+		state := "is still running"
+		for _, w := range r.Waits {
+			state = fmt.Sprintf("is waiting at step %s (%s)", markdown.Code(w.Step), w.Kind)
+		}
+		return append(parts, fmt.Sprintf("%s %s. Follow it at %s.", name, state, where))
+	case r.Status != run.Succeeded:
+		return append(parts, fmt.Sprintf("%s ended as **%s**.", name, markdown.Text(r.Status)), block("", r.Error), "See "+where+".")
+	}
+	var outputs bytes.Buffer
+	if json.Indent(&outputs, r.Outputs, "", "  ") != nil || outputs.String() == "null" || outputs.String() == "{}" {
+		outputs.Reset()
+	}
+	return append(parts, name+" succeeded.", markdown.Text(r.Note), block("json", outputs.String()), "See "+where+".")
+}
+
+func block(language, text string) string {
+	if text == "" {
+		return ""
+	}
+	return markdown.Block(language, model.Trim(text, maxShown))
+}
+
+func renderGate(name string, g *api.Gate) string {
+	var needs, calls []string
+	for _, need := range g.Needs {
+		if !need.Met {
+			needs = append(needs, markdown.Text(need.Text))
+		}
+	}
+	for _, c := range g.Calls[:min(maxCalls, len(g.Calls))] {
+		calls = append(calls, describeCall(c))
+	}
+	if more := len(g.Calls) - maxCalls; more > 0 {
+		calls = append(calls, "and "+strconv.Itoa(more)+" more")
+	}
+	text := fmt.Sprintf("%s waits for %s. Its risk is **%s** (%d). %s", name, strings.Join(needs, " and "), g.Risk.Level, g.Risk.Score, markdown.Text(g.Message))
+	return strings.TrimSpace(strings.TrimSpace(text) + "\n\n" + block("", strings.Join(calls, "\n")))
+}
+
+func describeCall(c *plan.Call) string {
+	tool := c.Tool
+	if c.Profile != "" {
+		tool += " on " + c.Profile
+	}
+	text := fmt.Sprintf("%s: %s %s", c.Effect, tool, c.Args)
+	if len(c.Later) > 0 {
+		text += " (known later: " + strings.Join(c.Later, ", ") + ")"
+	}
+	if c.Fallback != nil {
+		text += "\n  fallback, " + describeCall(c.Fallback)
+	}
+	if c.Undo != nil {
+		text += "\n  undo, " + describeCall(c.Undo)
+	}
+	return text
+}
