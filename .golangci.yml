@@ -5,8 +5,11 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [depguard, revive, bodyclose]
+  enable: [depguard, revive, bodyclose, exhaustive]
   settings:
+    # A switch that is marked //exhaustive:enforce has to name every kind.
+    exhaustive:
+      explicit-exhaustive-switch: true
     revive:
       rules:
         - name: exported

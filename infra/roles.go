@@ -128,6 +128,7 @@ func (r role) reconciles() {
 	r.readsSecrets(r.d.needs.NoticeSecrets)
 	r.allow("dynamodb:BatchWriteItem", *r.d.data.TableArn())
 	r.allow("s3:DeleteObject", r.objects(stack.Values+"*"))
+	r.allow("s3:ListBucketVersions", *r.d.anchors.BucketArn())
 	r.allow("states:DescribeExecution", r.machines("execution"))
 	r.allow("states:ListExecutions states:DeleteStateMachine", r.machines("stateMachine"))
 	r.allow("states:ListStateMachines", "*")

@@ -37,10 +37,12 @@ type app struct {
 	level    slog.LevelVar
 
 	// began is set once the command line has been accepted.
-	began      bool
-	pool       *tools.Pool
-	deployment *local.Deployment
-	svc        api.Service
+	began bool
+	// wantsUndone makes the command fail if its run leaves a write standing.
+	wantsUndone bool
+	pool        *tools.Pool
+	deployment  *local.Deployment
+	svc         api.Service
 	// stalled hears of a local run that cannot go on.
 	stalled chan error
 }
@@ -119,6 +121,10 @@ func (a *app) open(o local.Options) (*local.Deployment, error) {
 	o.Tools, o.Probe, o.Secrets, o.Models, o.Log = pool, pool.Probe, a.secrets, a.models, a.log
 	o.Publish = aws.Send
 	a.deployment, err = local.Open(o)
+	if err == nil {
+		outliveReader()
+		suspendBetweenCommits(a.deployment)
+	}
 	return a.deployment, err
 }
 

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/service/api"
 	"writ/shared/surface/terminal"
@@ -127,17 +130,17 @@ func resolveCommand(a *app) *cobra.Command {
 	var req api.ResolveRequest
 	var result string
 	cmd := &cobra.Command{
-		Use: "resolve RUN STEP (--done | --failed | --retry)", Short: "Say what came of a write whose outcome is unknown", Args: cobra.ExactArgs(2),
+		Use: "resolve RUN STEP (--done | --failed | --retry)", Short: "Say what came of a write whose outcome is unknown, or that failed and may have taken effect", Args: cobra.ExactArgs(2),
 		Long:    "Look at the target first. For a tool that asks for input, --done --result gives the answer.",
 		Example: "  writ resolve 7k2m resize --done\n  writ resolve 7k2m 'hosts[3].create' --done --result '{\"id\": \"i-0abc\"}'",
 	}
 	choices := map[string]*bool{
-		run.ResolvedDone:   cmd.Flags().Bool(run.ResolvedDone, false, "it took effect; go on"),
-		run.ResolvedFailed: cmd.Flags().Bool(run.ResolvedFailed, false, "it did not; fail the step"),
-		run.ResolvedRetry:  cmd.Flags().Bool(run.ResolvedRetry, false, "it did not; send it again"),
+		entry.ResolvedDone:   cmd.Flags().Bool(entry.ResolvedDone, false, "it took effect; go on"),
+		entry.ResolvedFailed: cmd.Flags().Bool(entry.ResolvedFailed, false, "it did not; fail the step"),
+		entry.ResolvedRetry:  cmd.Flags().Bool(entry.ResolvedRetry, false, "it did not; send it again"),
 	}
-	cmd.MarkFlagsOneRequired(run.ResolvedDone, run.ResolvedFailed, run.ResolvedRetry)
-	cmd.MarkFlagsMutuallyExclusive(run.ResolvedDone, run.ResolvedFailed, run.ResolvedRetry)
+	cmd.MarkFlagsOneRequired(entry.ResolvedDone, entry.ResolvedFailed, entry.ResolvedRetry)
+	cmd.MarkFlagsMutuallyExclusive(entry.ResolvedDone, entry.ResolvedFailed, entry.ResolvedRetry)
 	cmd.Flags().StringVar(&result, "result", "", "with --done, the step's result as `JSON`")
 	cmd.Flags().StringVar(&req.Body.Reason, "reason", "", "how you know, for the journal")
 	return a.acting(cmd, func(ctx context.Context, r *api.Run, args []string, _ *terminal.Live) (_ *api.Run, err error) {
@@ -150,7 +153,12 @@ func resolveCommand(a *app) *cobra.Command {
 			return nil, err
 		}
 		req.ID, req.Body.Step = r.ID, args[0]
-		return a.svc.Resolve(ctx, &req)
+		resolved, err := a.svc.Resolve(ctx, &req)
+		if err != nil || !r.Ended() {
+			return resolved, err
+		}
+		// The run is over, so there is nothing to follow, and its status is not this command's.
+		return nil, cmp.Or(a.print(resolved, func() { a.out.Run(resolved, a.command()) }), error(exit(0)))
 	})
 }
 
@@ -177,7 +185,7 @@ func cancelCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&req.Body.Reason, "reason", "", "why, for the journal")
 	cmd.Flags().BoolVar(&req.Body.Undo, "undo", false, "also undo what it has written")
 	return a.acting(cmd, func(ctx context.Context, r *api.Run, _ []string, _ *terminal.Live) (*api.Run, error) {
-		req.ID = r.ID
+		req.ID, a.wantsUndone = r.ID, req.Body.Undo
 		r, err := a.svc.Cancel(ctx, &req)
 		if err == nil && !r.Ended() && !a.json {
 			a.out.Text("The cancel is recorded. The run ends once its calls in flight have settled.")
@@ -197,10 +205,31 @@ func rollbackCommand(a *app) *cobra.Command {
 }
 
 func (a *app) reopening(cmd *cobra.Command, method func(api.Service, context.Context, *api.ReopenRequest) (*api.Run, error), wanted ...string) *cobra.Command {
-	req := api.ReopenRequest{Body: &api.Consent{}}
-	consentFlags(cmd, req.Body)
+	req := api.ReopenRequest{Body: &api.Reopen{}}
+	consentFlags(cmd, &req.Body.Consent)
+	cmd.Flags().BoolVar(&req.Body.Anyway, "anyway", false, "go on although a finally has cleaned up, or the journal is older than its anchors")
 	return a.acting(cmd, func(ctx context.Context, r *api.Run, _ []string, _ *terminal.Live) (*api.Run, error) {
+		if slices.Contains(r.Can, cmd.Name()) || !r.Ended() {
+			if err := a.warnOfEdits(ctx, r, req.Body.Yes); err != nil {
+				return nil, err
+			}
+		}
 		req.ID = r.ID
 		return method(a.svc, ctx, &req)
 	}, wanted...)
+}
+
+// warnOfEdits says that a run goes on with its files as they were. A terminal is asked whether it should.
+func (a *app) warnOfEdits(ctx context.Context, r *api.Run, yes bool) error {
+	if len(r.Changed) == 0 {
+		return nil
+	}
+	a.err.Changed(r, a.command())
+	if yes || !a.interactive() {
+		return nil
+	}
+	if answer, err := a.out.Decide(ctx); err != nil || answer != terminal.Yes {
+		return refusef("run %s is left as it was", r.ID)
+	}
+	return nil
 }

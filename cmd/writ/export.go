@@ -72,7 +72,7 @@ func (s *starter) exportScript(ctx context.Context, name string, pairs []string)
 		return err
 	case r.Plan.Catalog != c.Digest:
 		return refusef("this workspace is not what %s runs; check out or publish the same one", s.env)
-	case r.Status != run.Planned && r.Status != run.Succeeded:
+	case r.Status != run.Succeeded:
 		return refusef(refusal, name, r.Error)
 	}
 	text, err := draft.Write(r.Plan.Calls)

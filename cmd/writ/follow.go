@@ -51,6 +51,9 @@ func (a *app) follow(ctx context.Context, r *api.Run, live *terminal.Live, wante
 	if err := a.print(r, func() { live.Finish(r, a.command()) }); err != nil {
 		return err
 	}
+	if a.wantsUndone && r.StandingCount > 0 {
+		return exit(exitFailed)
+	}
 	return statusOf(r, wanted)
 }
 

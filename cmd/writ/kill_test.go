@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/service/api"
 	"writ/shared/surface/client"
@@ -77,9 +78,9 @@ steps:
 		for ; err == nil && r.NeedsPerson(); unknown++ {
 			args, _ := value.Decode(r.Waits[0].Args)
 			req := &api.ResolveRequest{RunRequest: ref}
-			req.Body.Step, req.Body.As = r.Waits[0].Step, run.ResolvedRetry
+			req.Body.Step, req.Body.As = r.Waits[0].Step, entry.ResolvedRetry
 			if slices.Contains(s.target.Log(), fmt.Sprint("put:", args.(map[string]any)["v"])) {
-				req.Body.As, req.Body.Result = run.ResolvedDone, r.Waits[0].Args
+				req.Body.As, req.Body.Result = entry.ResolvedDone, r.Waits[0].Args
 			}
 			r, err = current.Load().Resolve(ctx, req)
 		}

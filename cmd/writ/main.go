@@ -4,12 +4,10 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"syscall"
 	_ "time/tzdata" // zones for cron and CEL, on machines that have none
@@ -66,10 +64,8 @@ func main() {
 }
 
 func execute(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignalled()
 	defer stop()
-	// After the first signal, a second ends the process at once.
-	context.AfterFunc(ctx, stop)
 
 	a := newApp()
 	root := rootCommand(a)
@@ -141,6 +137,10 @@ func (a *app) report(err error) int {
 	var status exit
 	if err == nil || errors.As(err, &status) {
 		return int(status)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		// Whoever read the output has seen enough.
+		return exitFailed
 	}
 	failure := api.ErrorOf(err)
 	var faults playbook.Diagnostics

@@ -20,7 +20,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"writ/shared/backend/local/localtest"
-	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
 	"writ/shared/service/api"
 	"writ/test/manual"
@@ -73,7 +72,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 				}
 			}
 			// A request for a run is answered well however the run goes.
-			var runs []run.Summary
+			var runs []api.Summary
 			require.NoError(t, json.Unmarshal([]byte(s.writ("runs", "--json")), &runs))
 			require.NotEmpty(t, runs)
 			for _, r := range runs {

@@ -14,6 +14,7 @@ import (
 	"writ/shared/backend/local"
 	"writ/shared/base/auth"
 	"writ/shared/service/api"
+	"writ/shared/service/scheduler"
 	"writ/shared/surface/server"
 )
 
@@ -99,7 +100,8 @@ func (a *app) front(ctx context.Context, url string) (*server.Front, error) {
 	if in := env.SignIn; in != nil {
 		o.Issuer = &auth.OIDC{Issuer: in.Issuer, ClientID: in.ClientID, GroupsClaim: in.GroupsClaim}
 	}
-	d.Service.Checks = append(d.Service.Checks, d.Service.CheckScheduler, d.Service.CheckTriggers)
-	go d.Service.Schedule(ctx)
+	cron := scheduler.Scheduler{Runs: d.Runs, Triggers: d.Service}
+	d.Service.Checks = append(d.Service.Checks, cron.Check, d.Service.CheckTriggers)
+	go cron.Run(ctx)
 	return server.New(d.Service, o), nil
 }

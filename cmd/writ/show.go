@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"writ/shared/engine/run"
 	"writ/shared/service/api"
 )
 
@@ -37,7 +36,7 @@ func runsCommand(a *app) *cobra.Command {
 		if limit < 1 {
 			return refusef("--limit must be at least 1")
 		}
-		runs := []run.Summary{}
+		runs := []api.Summary{}
 		req.Limit = min(limit, 1000)
 		err := a.eachPage(cmd.Context(), req, func(page *api.RunList) (bool, error) {
 			runs = append(runs, page.Runs[:min(len(page.Runs), limit-len(runs))]...)

@@ -19,11 +19,14 @@ tools:
         : c.matches(r'^aws (s3 ls|\S+ (describe|list|get|head|lookup|search|filter)(-\S+)?)( |$)') ? 'read'
         : c.matches(r'^aws \S+ (create|start|stop|reboot|modify|update|put|set|tag|untag|enable|attach|authorize|revoke)-') ? 'write'
         : 'destroy')
-    # Failures come inside a normal result. After a timeout, a 5xx or one failure among several commands, something
+    # What is left as an error, below, is one request that AWS turned down.
+    atomic: true
+    # Failures come inside a normal result. After a timeout, a 5xx or one failure among several requests, something
     # may have run, and looking the message up in an empty map is how an expression says that it cannot tell.
     error: >-
       cel.bind(message, result.result.map(r, r.?error.orValue(type(r.?response.orValue('')) == map ? r.response.?error.orValue('') : '')).join(''),
-        message != '' && result.result.size() > 1 || message.matches(r'(?i)read timeout|connection was closed|\((Internal\w*|\w*Unavailable|5\d\d)\)')
+        message != '' && (result.result.size() > 1 || args.cli_command.matches(r'^aws s3 (cp|mv|rm|rb|sync)'))
+          || message.matches(r'(?i)read timeout|connection was closed|\((Internal\w*|\w*Unavailable|5\d\d)\)')
           ? dyn({})[message] : message)
     # Several commands, or `--region *`, give a list of answers.
     result: >-

@@ -17,6 +17,7 @@ import (
 
 	"writ/shared/base/auth"
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 	"writ/shared/service/api"
@@ -208,7 +209,7 @@ func TestNoWayRoundAGate(t *testing.T) {
 func TestAPlantedDecisionOpensNothing(t *testing.T) {
 	f := open(t, "prod", accessFiles)
 	r := f.start(as(callers["asker"]), api.Start{Playbook: "drop"})
-	planted := &journal.Entry{Run: r.ID, Key: run.DecisionKey("#gate/0"), At: time.Now(), Facts: []byte(`{"status":"approved"}`), MAC: []byte("guess")}
+	planted := &journal.Entry{Run: r.ID, Key: string(entry.DecisionKey(entry.GateKey(0))), At: time.Now(), Facts: []byte(`{"status":"approved"}`), MAC: []byte("guess")}
 	require.NoError(t, f.Runs.Journal.Store.Commit(t.Context(), journal.Batch{Run: r.ID, Entries: []*journal.Entry{planted}}))
 	_, err := f.Executor.Handle(t.Context(), plan.Task{Op: plan.OpStep, Node: 1, At: plan.At{Run: r.ID}})
 	assert.ErrorIs(t, err, journal.ErrTampered)

@@ -1,11 +1,8 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,8 +10,8 @@ import (
 	"writ/shared/base/journal"
 	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
-	"writ/shared/lang/policy"
 	"writ/shared/service/api"
+	"writ/shared/service/view"
 )
 
 // auditable gives the id of a run whose journal the caller may see. An auditor
@@ -25,17 +22,15 @@ func (s *Service) auditable(ctx context.Context, id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if c.auditsAll() == nil {
-		return s.Store.Resolve(ctx, id)
+	if c.PermitAuditOfAll() == nil {
+		return s.Store.Complete(ctx, id)
 	}
-	_, snapshot, err := s.open(ctx, id, catalog.ActAudit, catalog.ActRead)
+	_, read, err := s.open(ctx, id, catalog.ActAudit, catalog.ActRead)
 	if err != nil {
 		return "", err
 	}
-	return snapshot.ID, nil
+	return read.ID, nil
 }
-
-func (c *caller) auditsAll() error { return c.permit(catalog.ActAudit, policy.Target{Playbook: "*"}) }
 
 func (s *Service) prove(ctx context.Context, id string) (journal.Proof, error) {
 	anchors, err := s.Store.Journal.Anchors.List(ctx, id)
@@ -81,71 +76,9 @@ func (s *Service) Audit(ctx context.Context, req *api.RunRef) (*api.Audit, error
 	entries, err := s.Store.Journal.Store.List(ctx, id, "")
 	journal.Sort(entries)
 	for _, e := range entries {
-		step, rest, _ := strings.Cut(e.Key, "#")
-		parts := strings.Split(rest, "/")
-		shown := api.AuditEntry{At: e.At, Key: e.Key, Step: step, Kind: parts[0], Facts: e.Facts, Digest: e.Digest}
-		if shown.Kind == string(run.KindGate) && len(parts) > 2 {
-			shown.Kind = parts[2]
-		}
-		var f run.Facts
-		if json.Unmarshal(e.Facts, &f) != nil {
-			shown.Facts, shown.Text = api.JSON(nil), "unreadable"
-		} else {
-			shown.Text = tell(shown.Kind, parts[1:], f, e.Digest)
-		}
-		audit.Entries = append(audit.Entries, shown)
+		audit.Entries = append(audit.Entries, view.AuditEntry(e))
 	}
 	return audit, err
-}
-
-func short(digest string) string { return digest[:min(12, len(digest))] }
-
-// tell says in a line what an entry means.
-func tell(kind string, rest []string, f run.Facts, digest string) string {
-	var b strings.Builder
-	say := func(when bool, format string, args ...any) {
-		if when {
-			fmt.Fprintf(&b, format, args...)
-		}
-	}
-	switch h := f.Header; {
-	case h != nil:
-		say(true, "%s requested through %s (plan %s, risk %d)", h.Name, h.Trigger, short(h.Plan), h.Risk.Score)
-	case f.Gate != nil:
-		say(len(f.Gate.Needs) == 0, "the plan needs no gate")
-		say(len(f.Gate.Needs) > 0, "gate %s opened", short(f.Gate.Digest))
-		for _, n := range f.Gate.Needs {
-			say(true, "; needs %s (%s)", n, n.Rule)
-		}
-	case kind == string(run.KindClaim):
-		say(true, "sending %s (%s), arguments %s", f.Tool, f.Effect, short(digest))
-		say(f.Digest != "", ", under gate %s", short(f.Digest))
-		say(f.Waived != "", ", with no gate: %s", f.Waived)
-	case kind == string(run.KindOutcome):
-		say(true, "%s: %s in %d ms", cmp.Or(f.Tool, "the model"), f.Outcome, f.Millis)
-		say(digest != "", ", answer %s", short(digest))
-	case f.Digest != "":
-		say(true, "gate %s %s", short(f.Digest), f.Status)
-	case kind == "seal":
-		say(true, "signed")
-	case kind == string(run.KindEvent) || kind == string(run.KindTaken):
-		say(len(rest) > 0, "event %s", strings.Join(rest, " #"))
-	case kind == string(run.KindReopen):
-		say(f.Undo, "rollback requested")
-		say(!f.Undo, "resumed")
-	default:
-		say(true, "%s", f.Status)
-		say(f.Items > 0, " (%d passes)", f.Items)
-		say(f.Child != "", " run %s", f.Child)
-		say(f.Step != "" && kind != string(run.KindFailed), " at %s", f.Step)
-	}
-	say(f.Profile != "", " on %s", f.Profile)
-	if f.By != nil {
-		say(true, " by %s (%s)", f.By.Name(), f.By.Identity)
-	}
-	say(f.Reason != "" && (f.By != nil || kind == string(run.KindResolution)), ": %s", f.Reason)
-	say(f.BreakGlass != "", "; BREAK-GLASS: %s", f.BreakGlass)
-	return strings.TrimSpace(b.String())
 }
 
 // verifyPage is how many runs one request checks.
@@ -170,7 +103,7 @@ func (s *Service) Verify(ctx context.Context, req *api.VerifyRequest) (*api.Veri
 	if err != nil {
 		return nil, err
 	}
-	if err := c.auditsAll(); err != nil {
+	if err := c.PermitAuditOfAll(); err != nil {
 		return nil, err
 	}
 	name, after, _ := strings.Cut(req.After, "/")
@@ -220,9 +153,9 @@ func (s *Service) takeCensus(ctx context.Context) (*census, error) {
 
 // Export implements api.Service.
 func (s *Service) Export(ctx context.Context, req *api.RunRef) (*api.Export, error) {
-	_, snapshot, err := s.open(ctx, req.ID, catalog.ActAudit)
+	_, read, err := s.open(ctx, req.ID, catalog.ActAudit)
 	if err != nil {
 		return nil, err
 	}
-	return s.Store.Journal.Export(ctx, snapshot.ID)
+	return s.Store.Journal.Export(ctx, read.ID)
 }

@@ -20,6 +20,8 @@ import (
 	"writ/shared/lang/policy"
 	"writ/shared/planning/planner"
 	"writ/shared/service/api"
+	"writ/shared/service/authorisation"
+	"writ/shared/service/view"
 )
 
 // Search implements api.Service.
@@ -28,15 +30,8 @@ func (s *Service) Search(ctx context.Context, req *api.SearchRequest) (*api.Sear
 	if err != nil {
 		return nil, err
 	}
-	hits, err := s.Planner.Search(ctx, planner.Request{Text: req.Text, Catalog: c.catalog.Digest, Caller: c.Principal}, cmp.Or(req.Limit, 10))
+	hits, err := s.Planner.Search(ctx, planner.Request{Text: req.Text, Catalog: c.Catalog.Digest, Caller: c.Principal}, cmp.Or(req.Limit, 10))
 	return &api.SearchResult{Hits: append([]search.Hit{}, hits...)}, err
-}
-
-func (c *caller) permitPlaybook(name string) error {
-	if t := (policy.Target{Playbook: name}); !c.may(catalog.ActRun, t) {
-		return c.permit(catalog.ActRead, t)
-	}
-	return nil
 }
 
 func describePlaybook(pb *playbook.Playbook) api.Playbook {
@@ -53,9 +48,9 @@ func (s *Service) Playbooks(ctx context.Context, _ *api.Nothing) (*api.PlaybookL
 		return nil, err
 	}
 	list := &api.PlaybookList{Playbooks: []api.Playbook{}}
-	for _, name := range c.catalog.PlaybookNames() {
-		if c.permitPlaybook(name) == nil {
-			pb, err := c.catalog.Playbook(name)
+	for _, name := range c.Catalog.PlaybookNames() {
+		if c.PermitPlaybook(name) == nil {
+			pb, err := c.Catalog.Playbook(name)
 			if err != nil {
 				return nil, err
 			}
@@ -71,25 +66,25 @@ func (s *Service) Playbook(ctx context.Context, req *api.PlaybookRequest) (*api.
 	if err != nil {
 		return nil, err
 	}
-	if err := c.permitPlaybook(req.Name); err != nil {
+	if err := c.PermitPlaybook(req.Name); err != nil {
 		return nil, err
 	}
-	p, err := s.Store.Plan(c.catalog, req.Name, "", plan.Taint{})
+	p, err := s.Store.Plan(c.Catalog, req.Name, "", plan.Taint{})
 	if err != nil {
 		return nil, err
 	}
 	pb, profiles := p.Root.Playbook, map[string]bool{}
 	for _, n := range p.Nodes {
 		if n.Call != nil {
-			for profile := range c.env.Served(c.catalog.Servers[n.Call.Server]).Profiles {
-				if _, err := p.Targets(c.env.Name, profile); err == nil {
+			for profile := range c.Env.Served(c.Catalog.Servers[n.Call.Server]).Profiles {
+				if _, err := p.Targets(c.Env.Name, profile); err == nil {
 					profiles[profile] = true
 				}
 			}
 		}
 	}
 	detail := &api.PlaybookDetail{
-		Playbook: describePlaybook(pb), File: pb.File, Source: string(c.catalog.File(pb.File)), Mermaid: p.Mermaid(), Graph: graph(p, p.Root)[0],
+		Playbook: describePlaybook(pb), File: pb.File, Source: string(c.Catalog.File(pb.File)), Mermaid: p.Mermaid(), Graph: view.Graph(p),
 		Profiles: slices.Sorted(maps.Keys(profiles)),
 	}
 	detail.Machine, err = json.Marshal(p.Machine())
@@ -119,10 +114,10 @@ func (s *Service) Publish(ctx context.Context, req *api.PublishRequest) (*api.Ca
 	} else {
 		next.Publisher = c.Name()
 	}
-	if _, err := next.Environment(c.env.Name); err != nil {
+	if _, err := next.Environment(c.Env.Name); err != nil {
 		return nil, run.Refuse(run.ErrInvalid, "%w", err)
 	}
-	if err := append(check.Catalog(next), check.Env(next, c.env.Name)...).Err(); err != nil {
+	if err := append(check.Catalog(next), check.Env(next, c.Env.Name)...).Err(); err != nil {
 		return nil, run.Refuse(run.ErrInvalid, "%w", err)
 	}
 	info := &api.CatalogInfo{Digest: next.Digest, Commit: next.Commit, Publisher: c.Name(), At: s.Store.Clock.Now().UTC(), Current: true}
@@ -147,13 +142,13 @@ func (s *Service) Catalogs(ctx context.Context, _ *api.Nothing) (*api.CatalogLis
 	return &api.CatalogList{Catalogs: history}, err
 }
 
-func (s *Service) publications(ctx context.Context, action catalog.Action) (*caller, []api.CatalogInfo, error) {
+func (s *Service) publications(ctx context.Context, action catalog.Action) (*authorisation.Caller, []api.CatalogInfo, error) {
 	c, err := s.caller(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	if !c.may(catalog.ActPublish, policy.Target{}) {
-		if err := c.permit(action, policy.Target{}); err != nil {
+	if !c.May(catalog.ActPublish, policy.Target{}) {
+		if err := c.Permit(action, policy.Target{}); err != nil {
 			return nil, nil, err
 		}
 	}

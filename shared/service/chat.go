@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
 	"writ/shared/lang/policy"
@@ -26,7 +27,7 @@ func (s *Service) Agents(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Sorted(maps.Keys(planner.Agents(c.catalog, c.env.Name, c.Principal))), nil
+	return slices.Sorted(maps.Keys(planner.Agents(c.Catalog, c.Env.Name, c.Principal))), nil
 }
 
 // Chat implements api.Chatter. Whatever the turn says, its run needs confirming before it writes.
@@ -35,15 +36,15 @@ func (s *Service) Chat(ctx context.Context, turn *api.Turn) (*api.Response, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := c.permit(catalog.ActRun, policy.Target{}); err != nil {
+	if err := c.Permit(catalog.ActRun, policy.Target{}); err != nil {
 		return nil, err
 	}
 	said, err := json.Marshal([]any{c.Name(), turn.Agent, turn.History, turn.Text})
 	if err != nil {
 		return nil, err
 	}
-	o := order{Start: api.Start{Request: turn.Text}, id: run.ID("key", c.Name(), turn.Key), header: run.Header{
-		Trigger: "chat", Chosen: true, Fingerprint: hex.EncodeToString(s.Store.Journal.Signer.MAC(append([]byte("chat\n"), said...))),
+	o := order{Start: api.Start{Request: turn.Text}, id: run.ID("key", c.Name(), turn.Key), header: entry.Header{
+		Trigger: "chat", NeedsConfirmation: true, Fingerprint: hex.EncodeToString(s.Store.Journal.Signer.MAC(append([]byte("chat\n"), said...))),
 	}}
 	if turn.Key == "" {
 		if o.id, err = s.claimTurn(ctx, o.header.Fingerprint, turn.RepeatsWithin); err != nil {
@@ -53,7 +54,7 @@ func (s *Service) Chat(ctx context.Context, turn *api.Turn) (*api.Response, erro
 	response := &api.Response{Profile: turn.Profile}
 	if _, err = s.Store.Open(ctx, o.id); errors.Is(err, run.ErrNotFound) {
 		o.proposal, err = s.propose(ctx, c, planner.Request{
-			Text: turn.Text, Catalog: c.catalog.Digest, Profile: cmp.Or(turn.Profile, c.env.Profile), Agent: turn.Agent,
+			Text: turn.Text, Catalog: c.Catalog.Digest, Profile: cmp.Or(turn.Profile, c.Env.Profile), Agent: turn.Agent,
 			Chat: true, History: turn.History, Findings: s.findings(ctx, turn.Runs),
 		})
 		if err == nil {

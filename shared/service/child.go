@@ -6,9 +6,11 @@ import (
 	"fmt"
 
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 	"writ/shared/service/api"
+	"writ/shared/service/authorisation"
 )
 
 // StartChild implements executor.Children. The child is requested by its
@@ -22,36 +24,36 @@ func (s *Service) StartChild(ctx context.Context, t plan.Task) error {
 	if err != nil {
 		return err
 	}
-	snapshot := parent.Read(ctx, t.At.Epoch)
-	entry := snapshot.Get(run.Key(p.Path, run.KindChild, p.Epoch))
-	val := snapshot.Data(entry).Value
-	if entry == nil || snapshot.Err() != nil {
-		return cmp.Or(snapshot.Err(), fmt.Errorf("step %s of run %s has recorded no child", p.Path, parent.ID))
+	read := parent.Read(ctx, t.At.Epoch)
+	key := entry.ChildKey(p.Path, p.Epoch)
+	child, given := run.Get[*entry.Child](read, key), read.DataAt(key).Value
+	if child == nil || read.Err() != nil {
+		return cmp.Or(read.Err(), fmt.Errorf("step %s of run %s has recorded no child", p.Path, parent.ID))
 	}
 	h := parent.Header
 	if h.Depth >= parent.Settings.Limits.Depth {
 		return run.Refuse(run.ErrInvalid, "child runs may be nested %d deep, and this would be deeper", parent.Settings.Limits.Depth)
 	}
-	c, err := s.identify(ctx, parent.Requester)
+	c, err := authorisation.Identify(ctx, s.Store, parent.Requester)
 	if err != nil {
 		return err
 	}
-	o := order{id: entry.Child, catalog: parent.Catalog, header: run.Header{
-		Trigger: h.Trigger, Origin: h.Origin, Chosen: h.Chosen, Parent: parent.ID, Depth: h.Depth + 1, Askers: snapshot.Askers()[1:], Fingerprint: "child",
+	o := order{id: child.Run, catalog: parent.Catalog, header: entry.Header{
+		Trigger: h.Trigger, Origin: h.Origin, NeedsConfirmation: h.NeedsConfirmation, Parent: parent.ID, Depth: h.Depth + 1, Askers: read.Askers()[1:], Fingerprint: "child",
 		Taint: parent.Plan.TaintOf(p.Node, p.Value).With(h.Taint),
 	}}
 	o.Profile, o.header.Taint.Model = h.Profile, false
 	if p.Detach {
 		root := h.Grant()
 		o.Playbook, o.header.Root = p.Name, &root
-		o.Inputs, _ = val.(map[string]any)
+		o.Inputs, _ = given.(map[string]any)
 		// The child is the requester's, so it cannot carry the consent of somebody who resumed.
-		if opener := snapshot.Opener(); opener.By.Identity == parent.Requester.Identity {
+		if opener := read.Opener(); opener.By.Identity == parent.Requester.Identity {
 			o.Consent = api.Consent{Yes: opener.Yes, BreakGlass: opener.BreakGlass}
 		}
 	} else {
 		// Nobody can have confirmed a plan that has yet to be written.
-		o.Agent, o.Request = p.Name, value.Text(val)
+		o.Agent, o.Request = p.Name, value.Text(given)
 	}
 	_, err = s.start(ctx, c, o)
 	return err

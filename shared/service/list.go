@@ -14,6 +14,7 @@ import (
 	"writ/shared/lang/catalog"
 	"writ/shared/lang/policy"
 	"writ/shared/service/api"
+	"writ/shared/service/view"
 )
 
 // scanLimit bounds what one page of a filtered list reads.
@@ -29,19 +30,19 @@ func (s *Service) Runs(ctx context.Context, req *api.RunsRequest) (*api.RunList,
 	if err != nil {
 		return nil, err
 	}
-	if err := c.permit(catalog.ActRead, policy.Target{}); err != nil {
+	if err := c.Permit(catalog.ActRead, policy.Target{}); err != nil {
 		return nil, err
 	}
 	if req.Status != "" && !slices.Contains(runStatuses, req.Status) {
 		return nil, run.Refuse(run.ErrInvalid, "%q is not the status of a run%s", req.Status, value.Suggest(req.Status, runStatuses))
 	}
-	list, limit, scanned := &api.RunList{Runs: []run.Summary{}}, cmp.Or(req.Limit, 50), 0
+	list, limit, scanned := &api.RunList{Runs: []api.Summary{}}, cmp.Or(req.Limit, 50), 0
 	visit := func(key string, sum run.Summary) error {
 		if len(list.Runs) == limit || scanned == scanLimit {
 			return errEnough
 		}
 		list.Next, scanned = key, scanned+1
-		if !fits(req.Playbook, sum.Playbook) || !fits(req.Requester, sum.Requester) || !c.may(catalog.ActRead, sum.Target) {
+		if !fits(req.Playbook, sum.Playbook) || !fits(req.Requester, sum.Requester) || !c.May(catalog.ActRead, sum.Target) {
 			return nil
 		}
 		if sum.Status == run.Running {
@@ -52,7 +53,7 @@ func (s *Service) Runs(ctx context.Context, req *api.RunsRequest) (*api.RunList,
 			}
 		}
 		if fits(req.Status, sum.Status) {
-			list.Runs = append(list.Runs, sum)
+			list.Runs = append(list.Runs, view.Summary(sum))
 		}
 		return nil
 	}
@@ -118,7 +119,7 @@ func (s *Service) Usage(ctx context.Context, req *api.UsageRequest) (*api.UsageR
 	if err != nil {
 		return nil, err
 	}
-	if err := c.permit(catalog.ActRead, policy.Target{}); err != nil {
+	if err := c.Permit(catalog.ActRead, policy.Target{}); err != nil {
 		return nil, err
 	}
 	back, err := duration("since", req.Since, 30*24*time.Hour)
@@ -139,12 +140,12 @@ func (s *Service) Usage(ctx context.Context, req *api.UsageRequest) (*api.UsageR
 		if sum.StartedAt.Before(report.Since) {
 			return errEnough
 		}
-		if !sum.EndedAt.IsZero() && c.may(catalog.ActRead, sum.Target) {
+		if !sum.EndedAt.IsZero() && c.May(catalog.ActRead, sum.Target) {
 			row := rows[name(sum)]
 			row.Name = name(sum)
 			for _, r := range []*api.UsageRow{&row, &report.Total} {
 				r.Runs++
-				r.Add(sum.Usage)
+				r.Add(api.Usage(sum.Usage))
 			}
 			rows[row.Name] = row
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
 	"writ/shared/lang/plan"
@@ -21,6 +22,7 @@ import (
 	"writ/shared/planning/memory"
 	"writ/shared/planning/planner"
 	"writ/shared/service/api"
+	"writ/shared/service/authorisation"
 )
 
 // Start implements api.Service.
@@ -29,14 +31,14 @@ func (s *Service) Start(ctx context.Context, req *api.StartRequest) (*api.Run, e
 	if err != nil {
 		return nil, err
 	}
-	if err := c.permit(catalog.ActRun, policy.Target{}); err != nil {
+	if err := c.Permit(catalog.ActRun, policy.Target{}); err != nil {
 		return nil, err
 	}
 	wait, err := duration("wait", req.Wait, 0)
 	if err != nil {
 		return nil, err
 	}
-	o := order{Start: req.Body, id: run.ID(), header: run.Header{Trigger: "api"}}
+	o := order{Start: req.Body, id: run.ID(), header: entry.Header{Trigger: "api"}}
 	if req.Via == "mcp" {
 		o.header.Trigger, c.Client = req.Via, true
 	} else if c.Owner {
@@ -62,7 +64,7 @@ type order struct {
 	api.Start
 	id string
 	// header has the trigger, the fingerprint and, for a child, what it inherits.
-	header run.Header
+	header entry.Header
 	// catalog is the parent's for a child, and otherwise nil for the newest.
 	catalog *catalog.Catalog
 	// proposal, when set, has been planned already.
@@ -72,29 +74,29 @@ type order struct {
 }
 
 // start is the one way that a run comes to be. Repeating an order gives its run again.
-func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, error) {
+func (s *Service) start(ctx context.Context, c *authorisation.Caller, o order) (*run.Run, error) {
 	if o.header.Fingerprint != "" {
 		if r, err := s.Store.Open(ctx, o.id); !errors.Is(err, run.ErrNotFound) {
 			return o.repeats(r, err)
 		}
 	}
 	if s.Admit != nil && o.header.Parent == "" {
-		started, err := s.Admit(c.env)
+		started, err := s.Admit(c.Env)
 		if err != nil {
 			return nil, err
 		}
 		defer started()
 	}
-	spec := run.Spec{ID: o.id, Header: o.header, Catalog: cmp.Or(o.catalog, c.catalog), Origins: run.Origins{Request: o.Request}}
+	spec := run.Spec{ID: o.id, Header: o.header, Catalog: cmp.Or(o.catalog, c.Catalog), Origins: entry.Origins{Request: o.Request}}
 	h := &spec.Header
-	h.Profile, h.Dry, h.Origin = cmp.Or(o.Profile, c.env.Profile), o.Dry, cmp.Or(h.Origin, "named")
+	h.Profile, h.Dry, h.Origin = cmp.Or(o.Profile, c.Env.Profile), o.Dry, cmp.Or(h.Origin, "named")
 	if err := s.choose(ctx, c, &o, &spec); err != nil {
 		return nil, err
 	}
-	h.Chosen = h.Chosen || h.Origin != "named" || c.Client
+	h.NeedsConfirmation = h.NeedsConfirmation || h.Origin != "named" || c.Client
 
 	// The first check comes before anything is said about what the catalog holds.
-	if err := c.permit(catalog.ActRun, h.Grant()); err != nil {
+	if err := c.Permit(catalog.ActRun, h.Grant()); err != nil {
 		return nil, err
 	}
 	var err error
@@ -107,10 +109,10 @@ func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, erro
 	if spec.Plan, err = s.Store.Plan(spec.Catalog, h.Name, spec.Origins.Source, h.Taint); err != nil {
 		return nil, run.Refuse(run.ErrInvalid, "%w", err)
 	}
-	if err := c.permitPlan(&spec); err != nil {
+	if err := c.PermitPlan(&spec); err != nil {
 		return nil, err
 	}
-	if spec.Consent, err = c.consent(o.Consent, h.Grant()); err != nil {
+	if spec.Consent, err = c.Consent(o.Consent, h.Grant()); err != nil {
 		return nil, err
 	}
 	if spec.Inputs, err = o.bind(spec.Plan.Root.Playbook, h.Profile); err != nil {
@@ -122,7 +124,7 @@ func (s *Service) start(ctx context.Context, c *caller, o order) (*run.Run, erro
 			spec.Origins.Request, spec.Origins.Explanation = mask(spec.Origins.Request), mask(spec.Origins.Explanation)
 		}
 	}
-	r, _, err := s.Store.Create(ctx, spec)
+	r, err := s.Store.Create(ctx, spec)
 	return o.repeats(r, err)
 }
 
@@ -134,7 +136,7 @@ func (o order) repeats(r *run.Run, err error) (*run.Run, error) {
 }
 
 // choose settles what is to run, planning it if the order names nothing.
-func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spec) error {
+func (s *Service) choose(ctx context.Context, c *authorisation.Caller, o *order, spec *run.Spec) error {
 	h := &spec.Header
 	switch {
 	case o.Tool != "" && o.Playbook+o.Request != "", o.Tool+o.Playbook+strings.TrimSpace(o.Request) == "":
@@ -160,7 +162,8 @@ func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spe
 			return err
 		}
 	}
-	if h.Origin = "search"; p.ByModel {
+	h.Origin = "search"
+	if p.ByModel {
 		h.Origin = "model"
 	}
 	if p.Informed {
@@ -189,37 +192,13 @@ func (s *Service) choose(ctx context.Context, c *caller, o *order, spec *run.Spe
 	return nil
 }
 
-// permitPlan checks the profiles that a plan uses. A reviewed playbook's grant
-// covers the playbooks that it runs; a plan that nobody reviewed needs each one's.
-func (c *caller) permitPlan(spec *run.Spec) (err error) {
-	h := &spec.Header
-	if h.Target.Profiles, err = spec.Plan.Targets(c.env.Name, h.Profile); err != nil {
-		return run.Refuse(run.ErrInvalid, "%w", err)
-	}
-	if h.Root != nil {
-		h.Root.Profiles = h.Target.Profiles
-	}
-	targets := []policy.Target{h.Grant()}
-	if spec.Origins.Source != "" {
-		for _, name := range spec.Plan.Playbooks {
-			targets = append(targets, policy.Target{Playbook: name, Profiles: h.Target.Profiles})
-		}
-	}
-	for _, t := range targets {
-		if err := c.permit(catalog.ActRun, t); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // recalled is how many remembered facts the planner is shown.
 const recalled = 8
 
 // propose plans for the caller, with what they and their teams have had remembered.
-func (s *Service) propose(ctx context.Context, c *caller, req planner.Request) (*planner.Proposal, error) {
+func (s *Service) propose(ctx context.Context, c *authorisation.Caller, req planner.Request) (*planner.Proposal, error) {
 	req.Caller = c.Principal
-	if slices.ContainsFunc(slices.Collect(maps.Values(c.catalog.Servers)), func(s *catalog.Server) bool { return s.Endpoint.Builtin == memory.Name }) {
+	if slices.ContainsFunc(slices.Collect(maps.Values(c.Catalog.Servers)), func(s *catalog.Server) bool { return s.Endpoint.Builtin == memory.Name }) {
 		facts, err := memory.Recall(ctx, s.Store.Journal.Store, c.Principal, req.Text, recalled)
 		if err != nil {
 			return nil, err

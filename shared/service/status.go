@@ -23,11 +23,11 @@ func (s *Service) Status(ctx context.Context, _ *api.Nothing) (*api.Status, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	status := &api.Status{OK: true, Env: c.env.Name, Catalog: c.catalog.Digest, Checks: []api.Check{s.backlog(ctx), models(c.env)}}
+	status := &api.Status{OK: true, Env: c.Env.Name, Catalog: c.Catalog.Digest, Checks: []api.Check{s.backlog(ctx), models(c.Env)}}
 	for _, check := range s.Checks {
 		status.Checks = append(status.Checks, check(ctx))
 	}
-	status.Servers = append([]tools.Health{}, s.Probe(ctx, c.catalog, c.env.Name)...)
+	status.Servers = append([]tools.Health{}, s.Probe(ctx, c.Catalog, c.Env.Name)...)
 	for _, check := range status.Checks {
 		status.OK = status.OK && check.OK
 	}
@@ -56,7 +56,7 @@ func models(env *catalog.Environment) api.Check {
 // backlog reports on the journal, and on notices that a receiver has turned away.
 func (s *Service) backlog(ctx context.Context) api.Check {
 	stuck := 0
-	err := journal.Each(ctx, s.Store.Journal.Store, journal.Query{Table: run.NoticeTable, Limit: 1000}, func(_ journal.Record, d run.Delivery) error {
+	err := journal.Each(ctx, s.Store.Journal.Store, journal.Query{Table: run.NoticeTable, Limit: 1000}, func(_ journal.Record, d run.PendingNotice) error {
 		if d.Attempts > 1 {
 			stuck++
 		}

@@ -10,7 +10,6 @@ import (
 
 	"writ/shared/base/auth"
 	"writ/shared/engine/run"
-	"writ/shared/lang/policy"
 	"writ/shared/service/api"
 )
 
@@ -62,18 +61,13 @@ func (s *Service) CreateToken(ctx context.Context, req *api.TokenRequest) (*api.
 	return &api.NewToken{Token: token}, err
 }
 
-// minds reports whether a token is the caller's to see and revoke.
-func (c *caller) minds(t auth.Token) bool {
-	return !c.Client && (c.Owner || slices.Contains(c.Groups, policy.Admins) || t.Creator == c.Name())
-}
-
 // Tokens implements api.Service.
 func (s *Service) Tokens(ctx context.Context, _ *api.Nothing) (*api.TokenList, error) {
 	c, err := s.member(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tokens, err := s.Credentials().List(ctx, c.minds)
+	tokens, err := s.Credentials().List(ctx, c.Minds)
 	slices.SortFunc(tokens, func(a, b auth.Token) int { return a.Created.Compare(b.Created) })
 	return &api.TokenList{Tokens: tokens}, err
 }
@@ -87,7 +81,7 @@ func (s *Service) RevokeToken(ctx context.Context, req *api.TokenRef) (*api.Revo
 	if c.Client {
 		return nil, run.Refuse(run.ErrForbidden, "only a person can revoke a token")
 	}
-	n, err := s.Credentials().Revoke(ctx, func(t auth.Token) bool { return t.Name == req.Name && c.minds(t) })
+	n, err := s.Credentials().Revoke(ctx, func(t auth.Token) bool { return t.Name == req.Name && c.Minds(t) })
 	if err == nil && n == 0 {
 		err = run.Refuse(run.ErrNotFound, "you have no token named %q; `writ token list` shows them", req.Name)
 	}
@@ -101,5 +95,5 @@ func (s *Service) Me(ctx context.Context, _ *api.Nothing) (*api.Me, error) {
 		return nil, err
 	}
 	key, err := s.Store.Journal.Signer.PublicKey(ctx)
-	return &api.Me{Principal: c.Principal, Env: c.env.Name, PublicKey: string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: key}))}, err
+	return &api.Me{Principal: c.Principal, Env: c.Env.Name, PublicKey: string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: key}))}, err
 }

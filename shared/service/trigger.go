@@ -12,8 +12,10 @@ import (
 	"writ/shared/base/journal"
 	"writ/shared/base/secret"
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/service/api"
+	"writ/shared/service/authorisation"
 	"writ/shared/service/trigger"
 )
 
@@ -23,11 +25,11 @@ import (
 // Fire starts the run of one occurrence of a trigger, or gives it if it has been
 // started. A refusal stays on record for CheckTriggers, since nobody is there to see it.
 func (s *Service) Fire(ctx context.Context, t trigger.Trigger, occurrence string, event any) (*run.Run, error) {
-	c, err := s.identify(ctx, t.Principal())
+	c, err := authorisation.Identify(ctx, s.Store, t.Principal())
 	if err != nil {
 		return nil, err
 	}
-	o := order{id: run.ID("trigger", t.ID, occurrence), header: run.Header{Trigger: t.Kind, Fingerprint: "trigger"}}
+	o := order{id: run.ID("trigger", t.ID, occurrence), header: entry.Header{Trigger: t.Kind, Fingerprint: "trigger"}}
 	o.Playbook, o.Profile = t.Playbook, t.Profile
 	if o.Inputs, err = t.Inputs(event); err != nil {
 		return nil, s.noteFiring(ctx, t, run.Refuse(run.ErrInvalid, "%w", err))
@@ -51,7 +53,7 @@ func (s *Service) noteFiring(ctx context.Context, t trigger.Trigger, fault error
 
 // CheckTriggers is one of Checks. It fails while the latest occurrence of any trigger has started no run.
 func (s *Service) CheckTriggers(ctx context.Context) api.Check {
-	all, err := s.triggers(ctx, "")
+	all, err := s.Triggers(ctx, "")
 	var faults []string
 	err = errors.Join(err, journal.Each(ctx, s.Store.Journal.Store, journal.Query{Table: triggerTable}, func(r journal.Record, at time.Time) error {
 		if i := slices.IndexFunc(all, func(t trigger.Trigger) bool { return t.ID == r.Key }); i >= 0 {
@@ -68,8 +70,8 @@ func (s *Service) CheckTriggers(ctx context.Context) api.Check {
 	return api.Check{Name: "triggers", OK: true, Detail: fmt.Sprintf("%d, and none has failed to start its run", len(all))}
 }
 
-// triggers lists the newest catalog's triggers of a kind, or of any.
-func (s *Service) triggers(ctx context.Context, kind string) ([]trigger.Trigger, error) {
+// Triggers lists the newest catalog's triggers of a kind, or of any.
+func (s *Service) Triggers(ctx context.Context, kind string) ([]trigger.Trigger, error) {
 	c, err := s.Store.Catalogs.Current(ctx)
 	if err != nil {
 		return nil, err
@@ -81,7 +83,7 @@ func (s *Service) triggers(ctx context.Context, kind string) ([]trigger.Trigger,
 // time. It fails with run.ErrNotFound once the trigger is gone, and with
 // run.ErrState once the time has been missed; neither is worth a retry.
 func (s *Service) FireCron(ctx context.Context, id string, at time.Time) (*run.Run, error) {
-	all, err := s.triggers(ctx, trigger.Cron)
+	all, err := s.Triggers(ctx, trigger.Cron)
 	if err != nil {
 		return nil, err
 	}
@@ -89,10 +91,11 @@ func (s *Service) FireCron(ctx context.Context, id string, at time.Time) (*run.R
 	if i < 0 {
 		return nil, run.Refuse(run.ErrNotFound, "the catalog has no cron trigger %s", id)
 	}
-	return s.fireAt(ctx, all[i], at)
+	return s.FireAt(ctx, all[i], at)
 }
 
-func (s *Service) fireAt(ctx context.Context, t trigger.Trigger, at time.Time) (*run.Run, error) {
+// FireAt starts the run of a cron trigger for a time, unless that has been missed.
+func (s *Service) FireAt(ctx context.Context, t trigger.Trigger, at time.Time) (*run.Run, error) {
 	occurrence := at.UTC().Truncate(time.Minute).Format(time.RFC3339)
 	if s.Store.Clock.Now().Sub(at) > trigger.Grace {
 		return nil, s.noteFiring(ctx, t, run.Refuse(run.ErrState, "%s was due at %s, and has been missed", t.Playbook, occurrence))
@@ -109,7 +112,7 @@ func (s *Service) FireEvent(ctx context.Context, text []byte) (runs []*run.Run, 
 	if err != nil || id == "" {
 		return nil, run.Refuse(run.ErrInvalid, "an event is a JSON object with an id")
 	}
-	all, err := s.triggers(ctx, trigger.Event)
+	all, err := s.Triggers(ctx, trigger.Event)
 	for _, t := range all {
 		if t.Matches(map[string]any(event)) {
 			r, fault := s.Fire(ctx, t, id, map[string]any(event))
@@ -125,7 +128,7 @@ func (s *Service) FireEvent(ctx context.Context, text []byte) (runs []*run.Run, 
 // signed the delivery, and gives its id; none for a ping. A sender without a
 // secret learns nothing, not even whether there is such a playbook.
 func (s *Service) FireWebhook(ctx context.Context, secrets secret.Source, d trigger.Delivery) (string, error) {
-	all, err := s.triggers(ctx, trigger.Webhook)
+	all, err := s.Triggers(ctx, trigger.Webhook)
 	if err != nil {
 		s.Store.Log.Error("a delivery cannot be checked", "error", err)
 		return "", errors.New("deliveries cannot be checked now")

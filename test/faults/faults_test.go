@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"flag"
@@ -17,6 +18,7 @@ import (
 
 	"writ/shared/base/auth"
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
 	"writ/shared/lang/plan"
@@ -60,7 +62,7 @@ func newTrial(t *testing.T, target *scenario.Target, seed uint64, verdicts ...st
 	}
 	files["registry/policies/p.yaml"] = api.JSON(map[string]any{"rules": rules})
 	if entry := "registry/servers/" + tr.Name + ".yaml"; tr.destroys {
-		files[entry] = append(files[entry], "  put: {effect: destroy}\n"...)
+		files[entry] = bytes.Replace(files[entry], []byte("put: {"), []byte("put: {effect: destroy, "), 1)
 	}
 	c, found := catalog.Parse(files)
 	require.NoError(t, found.Err())
@@ -184,11 +186,11 @@ func resolution(w *world, ref api.RunRequest, wait api.Wait) *api.ResolveRequest
 	args, req := decoded.(map[string]any), &api.ResolveRequest{RunRequest: ref}
 	switch req.Body.Step = wait.Step; {
 	case !slices.Contains(w.calls, "put:"+value.Text(args["v"])):
-		req.Body.As = run.ResolvedRetry
+		req.Body.As = entry.ResolvedRetry
 	case args["fail"] != nil:
-		req.Body.As = run.ResolvedFailed
+		req.Body.As = entry.ResolvedFailed
 	default:
-		req.Body.As, req.Body.Result = run.ResolvedDone, wait.Args
+		req.Body.As, req.Body.Result = entry.ResolvedDone, wait.Args
 	}
 	return req
 }

@@ -156,6 +156,8 @@ func (p *process) Call(_ context.Context, req tools.Request) (any, error) {
 
 func (p *process) Start(context.Context, *run.Run, int) error { return nil }
 
+func (p *process) Adopt(string) {}
+
 func (p *process) Owner() string { return p.name }
 
 func (p *process) Alive(owner string) bool {

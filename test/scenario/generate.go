@@ -23,8 +23,8 @@ func Generate(seed uint64) Case {
 	results, ok := body(&o, "")
 	if c.Outputs = string(api.JSON(results)); !ok {
 		c.Outputs, c.Status = "null", run.Failed
-		if len(o.undos) > 0 {
-			o.calls, c.Status = append(o.calls, o.undos...), run.RolledBack
+		if o.undid {
+			c.Status = run.RolledBack
 		}
 	}
 	c.Calls = strings.Join(o.calls, " ")
@@ -59,7 +59,11 @@ type shape struct {
 	tag string
 }
 
-type oracle struct{ calls, undos []string }
+type oracle struct {
+	// undos has the undo of each write that stands.
+	calls, undos []string
+	undid        bool
+}
 
 // meaning gives a step's result, and false if its failure stops its block. The tag is the pass's.
 type meaning func(o *oracle, tag string) (result any, ok bool)
@@ -105,10 +109,13 @@ func (g *generator) block(depth int, s shape) ([]any, meaning) {
 }
 
 func sequence(o *oracle, tag string, ids []string, meanings []meaning) (object, bool) {
-	results := object{}
+	results, before := object{}, len(o.undos)
 	for i, m := range meanings {
 		result, ok := m(o, tag)
 		if !ok {
+			// A block that fails undoes its own writes, whether or not its failure is tolerated.
+			o.undid = o.undid || len(o.undos) > before
+			o.calls, o.undos = append(o.calls, o.undos[before:]...), o.undos[:before]
 			return results, false
 		}
 		results[ids[i]] = result

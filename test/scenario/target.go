@@ -15,7 +15,7 @@ import (
 
 // Target is a real MCP server whose tools do what their arguments say.
 //
-// get reads, put and same write, and drop destroys; only same is idempotent.
+// get reads, put, same and half write, and drop destroys; only same is idempotent, and only put is atomic.
 // Each answers with its arguments. The argument v names the call; fail or lose
 // say how many calls of that name get an error or no answer; after holds the
 // call until the name that it gives has been called, or released; and size asks
@@ -31,7 +31,7 @@ type Target struct {
 // NewTarget starts a target for the length of a test.
 func NewTarget(t testing.TB) *Target {
 	s := &Target{Server: toolstest.New(t), seen: map[string]int{}, arrived: map[string]chan struct{}{}}
-	for name, effect := range map[string]catalog.Effect{"get": catalog.Read, "put": catalog.Write, "same": catalog.Write, "drop": catalog.Destroy} {
+	for name, effect := range map[string]catalog.Effect{"get": catalog.Read, "put": catalog.Write, "same": catalog.Write, "half": catalog.Write, "drop": catalog.Destroy} {
 		s.Add(name, effect, func(ctx context.Context, args map[string]any) (any, error) { return s.serve(ctx, name, args) })
 	}
 	s.Add("has", catalog.Read, func(_ context.Context, args map[string]any) (any, error) {
@@ -48,7 +48,7 @@ func NewTarget(t testing.TB) *Target {
 // Files gives the target's entry in a registry.
 func (s *Target) Files(name string) map[string][]byte {
 	return map[string][]byte{
-		"registry/servers/" + name + ".yaml":      fmt.Appendf(nil, "url: %s\ntools:\n  same: {idempotent: true}\n", s.URL),
+		"registry/servers/" + name + ".yaml":      fmt.Appendf(nil, "url: %s\ntools:\n  same: {idempotent: true}\n  put: {atomic: true}\n", s.URL),
 		"registry/servers/" + name + ".lock.json": s.LockFile(),
 	}
 }

@@ -87,9 +87,18 @@ func writesOf(c *catalog.Catalog, n *plan.Node) (writes []write) {
 		if err != nil || tool.Effect == catalog.Read && tool.EffectBy == nil || role == plan.RoleVerify || role == plan.RolePrecondition {
 			continue
 		}
-		w := write{pos: call.Pos, what: fmt.Sprintf("%s of %s.%s%s", role, call.Server, call.Tool, clause(" on profile ", call.Profile)), step: n.ID, args: call.With.String()}
-		if w.resent = call.Retry.When.String(); role != plan.RoleUndo {
+		w := write{pos: call.Pos, step: n.ID, args: call.With.String(), resent: call.Retry.When.String()}
+		if n.InUndo() {
+			role = plan.RoleUndo
+		}
+		if n.Reverses != nil {
+			w.step = n.Reverses.ID
+		} else {
 			w.guards = guards(n)
+		}
+		w.what = fmt.Sprintf("%s of %s.%s%s", role, call.Server, call.Tool, clause(" on profile ", call.Profile))
+		if n.AfterError {
+			w.what += ", also after an error"
 		}
 		for at := n; at != nil; at = at.Parent {
 			if at.Kind == playbook.KindForeach || at.Parent != nil && at.Playbook != nil {
@@ -108,12 +117,18 @@ func approval(n *plan.Node) string {
 }
 
 func guards(n *plan.Node) (all []string) {
-	for _, role := range []plan.Role{plan.RolePrecondition, plan.RoleVerify, plan.RoleUndo} {
+	for _, role := range []plan.Role{plan.RolePrecondition, plan.RoleVerify} {
 		if call := n.CallAs(role); call != nil {
 			all = append(all, string(role)+clause(" that ", call.Expect.String()))
 		}
 	}
+	if n.FallbackUndo != nil {
+		all = append(all, "fallback's undo")
+	}
 	for ; n.Parent != nil; n = n.Parent {
+		if n.Undo != nil {
+			all = append(all, "undo")
+		}
 		if n.If != nil {
 			all = append(all, "condition "+n.If.String())
 		}

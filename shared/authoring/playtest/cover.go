@@ -35,9 +35,12 @@ func (c coverage) add(ctx context.Context, runs *run.Runs, shown *api.Run) error
 			continue
 		}
 		c[p.Step], c[p.Playbook] = true, true
-		for _, role := range []plan.Role{plan.RoleUndo, plan.RoleFallback} {
-			if site := p.Site(role, nil); site.Call != nil && s.Get(run.Key(site.Path, run.KindOutcome, 0)) != nil {
-				c[site.Call] = true
+		if p.Fallback != nil && s.Outcomes(plan.SitePath(p.Path, plan.RoleFallback)) > 0 {
+			c[p.Fallback] = true
+		}
+		for _, role := range []plan.Role{plan.RoleCall, plan.RoleFallback} {
+			if undo := p.UndoAt(role, nil); undo != nil && s.Began(undo) != nil {
+				c[undo.Step] = true
 			}
 		}
 	}
@@ -55,12 +58,18 @@ func (c coverage) gaps(all *catalog.Catalog, names []string) (gaps []Gap, untest
 			untested = append(untested, name)
 		default:
 			pb.Walk(func(s *playbook.Step) {
+				if s.IsUndo {
+					return
+				}
 				if !c[s] {
 					gaps = append(gaps, Gap{s.Pos, name, s.ID})
 					return
 				}
 				if s.Undo != nil && !c[s.Undo] {
 					gaps = append(gaps, Gap{s.Undo.Pos, name, s.ID + ":undo"})
+				}
+				if s.FallbackUndo != nil && !c[s.FallbackUndo] {
+					gaps = append(gaps, Gap{s.FallbackUndo.Pos, name, s.ID + ":fallback:undo"})
 				}
 				if s.Fallback != nil && !c[s.Fallback] {
 					gaps = append(gaps, Gap{s.Fallback.Pos, name, s.ID + ":fallback"})

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"writ/shared/base/value"
-	"writ/shared/engine/run"
+	"writ/shared/engine/entry"
 	"writ/shared/lang/catalog"
 	"writ/shared/lang/expr"
 	"writ/shared/lang/playbook"
@@ -147,7 +147,7 @@ func (p parser) trial(t *test, m source.Map) {
 			m := n.Map("a resolution", "as", "result")
 			n, r.result = m.Get("as"), literal(m.Get("result"), nil)
 		}
-		r.as = n.OneOf(run.ResolvedDone, run.ResolvedFailed, run.ResolvedRetry)
+		r.as = n.OneOf(entry.ResolvedDone, entry.ResolvedFailed, entry.ResolvedRetry)
 		return r
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"writ/shared/base/auth"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/policy"
 	"writ/shared/service/api"
@@ -49,7 +50,7 @@ func (t *trial) decide(ctx context.Context, w run.Wait, d decision) error {
 	if err != nil {
 		return err
 	}
-	gate := r.Latest(ctx).Get(w.On)
+	gate := run.Get[*entry.Gate](r.Latest(ctx), entry.Key(w.On))
 	if gate == nil {
 		return fmt.Errorf("the gate of step %s cannot be read", w.Path)
 	}
@@ -58,12 +59,11 @@ func (t *trial) decide(ctx context.Context, w run.Wait, d decision) error {
 		voters = append(voters, policy.Identify(t.env, auth.Principal{Identity: "test:" + name, Person: name}))
 	}
 	if voters == nil {
-		voters = quorum(gate.Gate.Needs, r.Requester)
+		voters = quorum(gate.Needs, r.Requester)
 	}
 	for _, voter := range voters {
-		s := r.Latest(ctx)
-		if s.Get(run.DecisionKey(gate.Key)) == nil {
-			t.check(d.pos, s.Decide(run.Vote{By: voter, Digest: gate.Gate.Digest, Reject: d.as == "reject", Form: d.form}))
+		if r.Latest(ctx).Decision(gate) == nil {
+			t.check(d.pos, r.Decide(ctx, run.Vote{By: voter, Digest: gate.Digest, Reject: d.as == "reject", Form: d.form}))
 		}
 	}
 	return nil

@@ -78,7 +78,7 @@ func (t *trial) run(ctx context.Context, reached coverage) (err error) {
 	ctx, cancel := context.WithTimeout(auth.With(ctx, requester), longestTrial)
 	defer cancel()
 	if err := t.start(ctx); errors.Is(err, run.ErrInvalid) || errors.Is(err, run.ErrForbidden) {
-		t.expect.judge(t.verdict, outcome{Run: &api.Run{Summary: run.Summary{Status: refused}, Error: err.Error()}})
+		t.expect.judge(t.verdict, outcome{Run: &api.Run{Summary: api.Summary{Status: refused}, Error: err.Error()}})
 		return nil
 	} else if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"writ/shared/base/value"
 	"writ/shared/connect/tools"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/playbook"
@@ -55,7 +56,7 @@ func record(ctx context.Context, svc api.Service, r *api.Run, inputs map[string]
 			writes = append(writes, m)
 		}
 		switch tools.Delivery(a.Outcome) {
-		case run.Answered, run.Unmet:
+		case entry.Answered, entry.Unmet:
 			m.Result = decoded(a.Result)
 		case tools.Lost:
 			m.Lost = true

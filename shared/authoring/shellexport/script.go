@@ -34,6 +34,10 @@ func New(c *catalog.Catalog, env, name string) (*Script, error) {
 	}
 	var faults []error
 	for _, n := range p.Nodes {
+		// An undo is only written out as a comment.
+		if n.InUndo() {
+			continue
+		}
 		if n.Playbook != nil && (n.Playbook.Lock != nil || n.Finally != nil) {
 			faults = append(faults, fmt.Errorf("playbook %s has a lock or a finally, which a script would drop", n.Playbook.Name))
 		}
@@ -80,7 +84,7 @@ set -eu
 func (s *Script) Write(calls []*plan.Call) (string, error) {
 	steps := 0
 	for _, n := range s.plan.Nodes {
-		if n.Call != nil {
+		if n.Call != nil && !n.InUndo() {
 			steps++
 		}
 	}
@@ -102,10 +106,10 @@ func (s *Script) Write(calls []*plan.Call) (string, error) {
 			body.WriteString(comment(value.Printable("In Writ this needs " + need.String())))
 		}
 		body.WriteString(text)
-		if call.Undo != nil {
-			undo, err := s.command(call.Undo, map[string]bool{})
+		for _, step := range call.UndoCalls() {
+			undo, err := s.command(step, map[string]bool{})
 			if err != nil {
-				undo = value.Printable(fmt.Sprintf("%s, which is not written out: %v", call.Undo.Tool, err))
+				undo = value.Printable(fmt.Sprintf("%s, which is not written out: %v", step.Tool, err))
 			}
 			body.WriteString(comment("To undo it:\n" + undo))
 		}

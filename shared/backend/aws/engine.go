@@ -37,6 +37,9 @@ func (e *engine) Start(ctx context.Context, r *run.Run, epoch int) error {
 	return e.launch(ctx, Launch{Run: r.ID, Epoch: epoch})
 }
 
+// Adopt has nothing to do: every run has an execution of its own.
+func (e *engine) Adopt(string) {}
+
 // noExecution is the driver of a run that has not been launched.
 const noExecution = "aws"
 

@@ -33,6 +33,9 @@ func (d *Deployment) Executor(pool *tools.Pool, models Models) func(context.Cont
 		if e.Probe != "" {
 			return answer(servers.probe(ctx, e.Probe))
 		}
+		if e.Protocol != plan.Protocol && e.Op != plan.OpPark {
+			return d.replaceExecution(ctx, e.Task)
+		}
 		began := time.Now()
 		verdict, err := x.Handle(ctx, e.Task)
 		log := d.Log.With("run", e.At.Run, "op", e.Op, "node", e.Node, "scope", e.At.Scope, "millis", time.Since(began).Milliseconds())
@@ -48,6 +51,16 @@ func (d *Deployment) Executor(pool *tools.Pool, models Models) func(context.Cont
 		}
 		return verdict, nil
 	}
+}
+
+// replaceExecution answers a task of a machine that an earlier release compiled. The run
+// goes on in a fresh execution, and the old one, should it outlive that, is told to stop at every state.
+func (d *Deployment) replaceExecution(ctx context.Context, t plan.Task) (any, error) {
+	d.Log.InfoContext(ctx, "replacing the execution of an earlier release", "run", t.At.Run)
+	if err := d.engine.launch(ctx, Launch{Run: t.At.Run, Epoch: t.At.Epoch, Replaces: t.Execution}); err != nil {
+		return nil, &scrubbed{d.Secrets.Scrub(err.Error())}
+	}
+	return plan.Verdict{Verdict: plan.Stop, At: t.At}, nil
 }
 
 // scrubbed is an error that is fit for an execution's history.

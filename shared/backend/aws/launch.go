@@ -34,7 +34,7 @@ const grace = 10 * time.Second
 func (d *Deployment) launch(ctx context.Context, l Launch) error {
 	store, key := d.Runs.Journal.Store, run.OpenKey(l.Run, l.Epoch)
 	o, stored, err := journal.Read[run.Open](ctx, store, run.OpenTable, key)
-	if err != nil || stored == nil || o.Driver != noExecution && o.Driver != l.Replaces {
+	if err != nil || stored == nil || o.Held || o.Driver != noExecution && o.Driver != l.Replaces {
 		return err
 	}
 	r, err := d.Runs.Open(ctx, l.Run)
@@ -43,9 +43,7 @@ func (d *Deployment) launch(ctx context.Context, l Launch) error {
 	}
 	if r.Plan == nil {
 		// Only a run that has ended can have lost its plan.
-		s := r.Read(ctx, l.Epoch)
-		s.WindUp()
-		return s.Err()
+		return r.Read(ctx, l.Epoch).Writer().WindUp(ctx)
 	}
 	definition, err := json.Marshal(r.Plan.Compile(d.FunctionARN(d.FunctionName(stack.Executor))))
 	if err != nil {
@@ -57,7 +55,7 @@ func (d *Deployment) launch(ctx context.Context, l Launch) error {
 	}
 	name := fmt.Sprintf("%s-%d-%d", l.Run, l.Epoch, o.Wakes)
 	o.Driver, o.Due = d.ARN("states", "execution", machine, name), time.Now().Add(grace<<min(o.Wakes, 7)).UnixMilli()
-	if err := journal.Apply(ctx, store, journal.Put(run.OpenTable, key, o).If(stored)); errors.Is(err, journal.ErrConflict) {
+	if err := journal.Apply(ctx, store, o.Change().If(stored)); errors.Is(err, journal.ErrConflict) {
 		return nil
 	} else if err != nil {
 		return err

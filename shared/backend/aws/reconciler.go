@@ -127,6 +127,9 @@ func (d *Deployment) repairRuns(ctx context.Context) error {
 // revive launches a run that has no live execution. One that has is left for
 // longer the older it is, up to a quarter of an hour.
 func (d *Deployment) revive(ctx context.Context, o opened) error {
+	if o.Held {
+		return nil
+	}
 	l := Launch{Run: o.Run, Epoch: o.Epoch}
 	if o.Driver != noExecution {
 		l.Replaces = o.Driver
@@ -136,7 +139,7 @@ func (d *Deployment) revive(ctx context.Context, o opened) error {
 		}
 		if err == nil && execution.Status == types.ExecutionStatusRunning {
 			o.Due = time.Now().Add(min(time.Since(o.Since)/4, 15*time.Minute)).UnixMilli()
-			err := journal.Apply(ctx, d.Runs.Journal.Store, journal.Put(run.OpenTable, o.record.Key, o.Open).If(o.record.Value))
+			err := journal.Apply(ctx, d.Runs.Journal.Store, o.Change().If(o.record.Value))
 			if errors.Is(err, journal.ErrConflict) {
 				return nil
 			}
@@ -147,8 +150,24 @@ func (d *Deployment) revive(ctx context.Context, o opened) error {
 	if now, err := d.Runs.Journal.Store.Record(ctx, run.OpenTable, o.record.Key); err != nil || string(now) != string(o.record.Value) {
 		return err
 	}
+	if held, err := d.holdIfRestored(ctx, o.Open); held || err != nil {
+		return err
+	}
 	d.measure(ctx, stack.Restarts, 1, "restarting a run that has no live execution", "run", o.Run, "execution", l.Replaces)
 	return d.engine.launch(ctx, l)
+}
+
+// holdIfRestored holds a run whose execution is gone because the run went on, while its tables were put back from a backup.
+func (d *Deployment) holdIfRestored(ctx context.Context, o run.Open) (held bool, err error) {
+	r, err := d.Runs.Open(ctx, o.Run)
+	if err != nil {
+		return false, err
+	}
+	outdated, err := r.Outdated(ctx)
+	if err != nil || !outdated {
+		return false, err
+	}
+	return r.Hold(ctx, o)
 }
 
 // expire stops before the next repair begins, which goes on with what is left.

@@ -110,11 +110,13 @@ func (s *servers) Call(ctx context.Context, req tools.Request) (any, error) {
 	return value, nil
 }
 
+const throttled = "TooManyRequestsException"
+
 // onlyIfThrottled repeats an invocation only when Lambda has said that it did not make it.
 func onlyIfThrottled(o *lambda.Options) {
 	o.Retryer = retry.NewStandard(func(so *retry.StandardOptions) {
 		so.MaxAttempts, so.MaxBackoff, so.RateLimiter = 4, 2*time.Second, ratelimit.None
-		so.Retryables = []retry.IsErrorRetryable{retry.RetryableErrorCode{Codes: map[string]struct{}{"TooManyRequestsException": {}}}}
+		so.Retryables = []retry.IsErrorRetryable{retry.RetryableErrorCode{Codes: map[string]struct{}{throttled: {}}}}
 	})
 }
 
@@ -133,6 +135,10 @@ func (s *servers) send(ctx context.Context, op string, req tools.Request, option
 	switch {
 	case Refused(err, "ResourceNotFoundException", "AccessDeniedException"):
 		return nil, tools.Errorf(tools.NotSent, "%s has an aws block but no function yet; run `cdk deploy -c env=%s` (%v)", req.Server, s.f.Env, err)
+	case Refused(err, throttled):
+		failure := tools.Errorf(tools.NotSent, "%s.%s: Lambda has no concurrency left for the server's function: %v", req.Server, req.Tool, err)
+		failure.Throttled = true
+		return nil, failure
 	case err != nil:
 		return nil, tools.Errorf(delivery(err), "%s.%s: %v", req.Server, req.Tool, err)
 	case got.Failure != nil:

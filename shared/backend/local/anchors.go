@@ -103,3 +103,25 @@ func (a *anchorFile) index() (last []byte, err error) {
 	a.indexed += int64(whole)
 	return text[whole:], errors.Join(err, file.Close())
 }
+
+// last gives the newest anchor that is whole.
+func (a *anchorFile) last() (anchor journal.Anchor, found bool, err error) {
+	file, err := os.Open(a.file.Name())
+	if err != nil {
+		return anchor, false, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return anchor, false, err
+	}
+	// This holds some thirty anchors.
+	const tail = 4096
+	text, err := io.ReadAll(io.NewSectionReader(file, max(0, size-tail), tail))
+	for _, line := range slices.Backward(bytes.Split(text, []byte("\n"))) {
+		if json.Unmarshal(line, &anchor) == nil {
+			return anchor, true, err
+		}
+	}
+	return anchor, false, err
+}

@@ -21,6 +21,7 @@ import (
 	"writ/shared/backend/local/localtest"
 	"writ/shared/base/auth"
 	"writ/shared/connect/tools"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/service/api"
 )
@@ -146,7 +147,7 @@ func finishFixture(t *testing.T, s api.Service) {
 	succeeded(s.Approve(fixtureOwner, vote))
 
 	resolve := &api.ResolveRequest{RunRequest: ref("lost")}
-	resolve.Body.Step, resolve.Body.As = "last", run.ResolvedDone
+	resolve.Body.Step, resolve.Body.As = "last", entry.ResolvedDone
 	succeeded(s.Resolve(fixtureOwner, resolve))
 
 	undone, err := s.Rollback(fixtureOwner, &api.ReopenRequest{RunRequest: ref("done")})

@@ -7,23 +7,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/gofrs/flock"
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"writ/shared/base/journal"
 	"writ/shared/base/secret"
 	"writ/shared/connect/model"
 	"writ/shared/connect/tools"
+	"writ/shared/engine/driver"
 	"writ/shared/engine/executor"
 	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
@@ -62,11 +56,15 @@ type Deployment struct {
 	Service  *service.Service
 	Runs     *run.Runs
 	Executor *executor.Executor
-	Engine   *Engine
+	Engine   *driver.Driver
 	Outbox   *notify.Outbox
 
-	store    *Store
-	anchors  *anchorFile
+	store   *Store
+	anchors *anchorFile
+	owner   *owner
+	// serves is set in a process that takes up every run, and stop ends the life of its runs.
+	serves   bool
+	stop     context.CancelFunc
 	catalogs *catalogs
 	noticed  chan struct{}
 	chores   sync.WaitGroup
@@ -83,8 +81,8 @@ func Open(o Options) (*Deployment, error) {
 	if o.Models == nil {
 		o.Models = func(context.Context, *catalog.Environment) (model.Model, model.Embedder, error) { return nil, nil, nil }
 	}
-	d := &Deployment{noticed: make(chan struct{}, 1)}
-	j, me, err := d.openState(o.State)
+	d := &Deployment{noticed: make(chan struct{}, 1), serves: o.Serve}
+	j, err := d.openState(o.State)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +90,9 @@ func Open(o Options) (*Deployment, error) {
 	d.catalogs.known, _ = lru.New[string, *catalog.Catalog](8)
 
 	d.Runs = run.New(cmp.Or(o.Env, catalog.Local), j, d.catalogs, o.Log)
-	if d.Runs.URL = o.URL; o.Clock != nil {
+	d.Runs.URL = o.URL
+	d.Runs.Life, d.stop = context.WithCancel(context.Background())
+	if o.Clock != nil {
 		d.Runs.Clock = o.Clock
 	}
 	d.Runs.Noticed = func(context.Context) {
@@ -108,53 +108,14 @@ func Open(o Options) (*Deployment, error) {
 	}
 	d.Executor = &executor.Executor{Runs: d.Runs, Tools: o.Tools, Children: d.Service, Models: o.Models, RunAhead: true}
 	d.Outbox = &notify.Outbox{Runs: d.Runs, Secrets: o.Secrets, AWS: o.Publish}
-	d.Engine = &Engine{
-		owner: me, runs: d.Runs, store: d.store, handle: d.Executor.Handle, all: o.Serve, failed: o.Stalled,
-		walks: map[string]*walk{}, mine: map[string]bool{},
-	}
-	d.Engine.ctx, d.Engine.stop = context.WithCancel(context.Background())
+	d.Engine = driver.New(driver.Options{Process: d.owner, Runs: d.Runs, Store: d.store, Handle: d.Executor.Handle, All: o.Serve, Stalled: o.Stalled})
 	d.Runs.Engine = d.Engine
+	if err := d.checkState(context.Background(), o.State); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
 	d.chores.Go(d.watch)
 	d.chores.Go(d.tend)
 	return d, nil
-}
-
-func (d *Deployment) openState(dir string) (j *journal.Journal, me *owner, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
-		return nil, nil, err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, nil, err
-	}
-	// Processes that start together must not each make a key, or race to turn on the log.
-	setup := flock.New(filepath.Join(dir, "setup.lock"))
-	if err := setup.Lock(); err != nil {
-		return nil, nil, fmt.Errorf("locking %s: %w", dir, err)
-	}
-	defer func() { err = errors.Join(err, setup.Close()) }()
-
-	database := filepath.Join(dir, "journal.db")
-	_, err = os.Stat(database)
-	fresh := errors.Is(err, fs.ErrNotExist)
-	if fresh {
-		if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600); err != nil {
-			return nil, nil, err
-		}
-	}
-	key, err := openSigner(filepath.Join(dir, "signing-key.pem"), fresh)
-	if err != nil {
-		return nil, nil, err
-	}
-	if d.store, err = OpenStore(database); err != nil {
-		return nil, nil, err
-	}
-	if d.anchors, err = openAnchors(filepath.Join(dir, "anchors.jsonl")); err == nil {
-		me, err = newOwner(filepath.Join(dir, "owners"))
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, d.store.Close(), d.anchors.file.Close())
-	}
-	return &journal.Journal{Store: d.store, Signer: key, Anchors: d.anchors}, me, nil
 }
 
 // Fault says why the workspace is not the catalog in use, or is nil.
@@ -171,27 +132,6 @@ func (d *Deployment) admit(env *catalog.Environment) (started func(), err error)
 	return func() { d.starting.Add(-1) }, nil
 }
 
-func (d *Deployment) checkStorage(context.Context) api.Check {
-	if failure := d.store.failure.Load(); failure != nil && *failure != nil {
-		return api.Check{Name: "storage", Detail: fmt.Sprintf("the last commit failed: %v", *failure)}
-	}
-	return api.Check{Name: "storage", OK: true, Detail: "no commit is failing"}
-}
-
-func (d *Deployment) checkWorkspace(ctx context.Context) api.Check {
-	if err := d.Fault(ctx); err != nil {
-		return api.Check{Name: "workspace", Detail: "it does not check, so the last good one is in use: " + err.Error()}
-	}
-	return api.Check{Name: "workspace", OK: true, Detail: "it checks"}
-}
-
-func (d *Deployment) checkProcess(context.Context) api.Check {
-	var m runtime.MemStats
-	runtime.ReadMemStats(&m)
-	detail := fmt.Sprintf("%d runs under way, %d goroutines, %d MiB of heap", d.Engine.Running(), runtime.NumGoroutine(), m.HeapAlloc>>20)
-	return api.Check{Name: "process", OK: true, Detail: detail}
-}
-
 const (
 	// glance is how often a process asks SQLite whether another has committed.
 	glance = 250 * time.Millisecond
@@ -201,7 +141,7 @@ const (
 
 // watch repairs runs after each commit by another process, and each second for timers and deaths.
 func (d *Deployment) watch() {
-	ctx, seen := d.Engine.ctx, uint64(0)
+	ctx, seen := d.Runs.Life, uint64(0)
 	ticker := time.NewTicker(glance)
 	defer ticker.Stop()
 	for tick := 0; ctx.Err() == nil; tick++ {
@@ -229,10 +169,10 @@ func (d *Deployment) tend() {
 			d.report(d.Outbox.Deliver(context.Background()))
 			continue
 		case <-ticker.C:
-			if !d.Engine.all {
+			if !d.serves {
 				continue
 			}
-		case <-d.Engine.ctx.Done():
+		case <-d.Runs.Life.Done():
 			last = true
 			d.report(d.Engine.Drain(context.Background()))
 		}
@@ -258,7 +198,7 @@ func (d *Deployment) report(err error) {
 // Close starts no further step, and waits for the writes in flight to be
 // answered. The runs stay open, for another process to take up.
 func (d *Deployment) Close() error {
-	d.Engine.stop()
+	d.stop()
 	d.chores.Wait()
-	return errors.Join(d.store.Close(), d.anchors.file.Close(), d.Engine.close())
+	return errors.Join(d.store.Close(), d.anchors.file.Close(), d.owner.close())
 }

@@ -144,6 +144,10 @@ const above = "\U0010FFFF"
 func (s *Store) List(ctx context.Context, run, prefix string) (found []*journal.Entry, err error) {
 	s.mu.RLock()
 	held, ok := s.held[run]
+	if prefix != "" && len(held) > longestHeld {
+		// The database's index finds a few entries of a long run sooner.
+		held, ok = nil, false
+	}
 	for key, e := range held {
 		if strings.HasPrefix(key, prefix) {
 			found = append(found, e)
@@ -202,6 +206,23 @@ func (s *Store) Scrub() error {
 	return s.submit(&job{alone: func(w *writer) error { return w.exec("PRAGMA wal_checkpoint(TRUNCATE)") }})
 }
 
+// WhileIdle calls do at a moment when this process has no transaction open, and opens none until it returns.
+func (s *Store) WhileIdle(do func()) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	do()
+}
+
+// Writable waits for the right to write, which only one process has at a time, and gives it up again.
+func (s *Store) Writable() error {
+	return s.submit(&job{alone: func(w *writer) error {
+		if err := w.exec("BEGIN IMMEDIATE"); err != nil {
+			return err
+		}
+		return w.exec("ROLLBACK")
+	}})
+}
+
 // Record implements journal.Store.
 func (s *Store) Record(ctx context.Context, table, key string) (value []byte, err error) {
 	err = s.each(ctx, "SELECT value FROM records WHERE tab = +? AND key = ?", []any{table, key}, func(rows *sql.Rows) error { return rows.Scan(&value) })
@@ -225,8 +246,8 @@ func (s *Store) Records(ctx context.Context, q journal.Query) ([]journal.Record,
 	return s.records(ctx, q.Table, "SELECT key, value FROM records WHERE tab = +? AND key >= ? AND key < ? ORDER BY key"+order+" LIMIT +?", q.Table, low, high, limit)
 }
 
-// due gives the open runs that need a driver by a time, or have one.
-func (s *Store) due(ctx context.Context, t time.Time) ([]journal.Record, error) {
+// Due implements driver.Store.
+func (s *Store) Due(ctx context.Context, t time.Time) ([]journal.Record, error) {
 	return s.records(ctx, "open", "SELECT key, value FROM records INDEXED BY due WHERE tab = 'open' AND json_extract(value, '$.due') <= ?", t.UnixMilli())
 }
 

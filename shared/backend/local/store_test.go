@@ -16,9 +16,9 @@ import (
 
 func openJournal(t *testing.T, dir string) (*journal.Journal, *Store) {
 	d := &Deployment{}
-	j, me, err := d.openState(dir)
+	j, err := d.openState(dir)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, errors.Join(d.store.Close(), d.anchors.file.Close(), me.close())) })
+	t.Cleanup(func() { require.NoError(t, errors.Join(d.store.Close(), d.anchors.file.Close(), d.owner.close())) })
 	return j, d.store
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -71,4 +72,22 @@ func (j *Journal) Anchor(ctx context.Context, e *Entry) error {
 		return fmt.Errorf("anchoring run %s: %w", e.Run, err)
 	}
 	return nil
+}
+
+// Lacks gives those of a run's anchors whose entries the journal does not have, or has otherwise.
+func (j *Journal) Lacks(ctx context.Context, run string, anchors []Anchor) ([]Anchor, error) {
+	keys := make([]string, len(anchors))
+	for i, a := range anchors {
+		keys[i] = a.Key
+	}
+	slices.Sort(keys)
+	found, err := j.Store.Get(ctx, run, slices.Compact(keys))
+	if err != nil {
+		return nil, fmt.Errorf("reading the journal: %w", err)
+	}
+	hashes := make(map[string]string, len(found))
+	for _, e := range found {
+		hashes[e.Key] = hex.EncodeToString(e.Hash())
+	}
+	return slices.DeleteFunc(slices.Clone(anchors), func(a Anchor) bool { return hashes[a.Key] == a.Hash }), nil
 }

@@ -81,13 +81,11 @@ func nearest(e *jsonschema.ValidationError, root any) []Fault {
 // At gives what lies at a path of keys and indexes, or nil.
 func At(v any, path []string) any {
 	for _, key := range path {
-		switch inner := v.(type) {
-		case map[string]any:
-			v = inner[key]
-		case []any:
-			if i, err := strconv.Atoi(key); err == nil && i < len(inner) {
-				v = inner[i]
-			}
+		fields, _ := v.(map[string]any)
+		items, _ := v.([]any)
+		v = fields[key]
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(items) {
+			v = items[i]
 		}
 	}
 	return v

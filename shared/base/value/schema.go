@@ -90,7 +90,16 @@ func (f Fault) String() string { return f.Under("") }
 
 // Under words the fault for a value that is itself called name.
 func (f Fault) Under(name string) string {
-	for _, key := range f.Path {
+	name = PathText(name, f.Path)
+	if name == "" {
+		return "the value " + f.Message
+	}
+	return fmt.Sprintf("%q %s", name, f.Message)
+}
+
+// PathText spells a path of keys and indexes below a name, as in hosts[3].size.
+func PathText(name string, path []string) string {
+	for _, key := range path {
 		switch {
 		case key != "" && strings.Trim(key, "0123456789") == "":
 			name += "[" + key + "]"
@@ -100,10 +109,7 @@ func (f Fault) Under(name string) string {
 			name += "." + key
 		}
 	}
-	if name == "" {
-		return "the value " + f.Message
-	}
-	return fmt.Sprintf("%q %s", name, f.Message)
+	return name
 }
 
 // Faults lists what is wrong with v. An Unknown fits any schema.

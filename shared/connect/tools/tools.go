@@ -63,6 +63,10 @@ type Error struct {
 	Message    string        `json:"message"`
 	RetryAfter time.Duration `json:"retry_after,omitempty"`
 	Question   *Question     `json:"question,omitempty"`
+	// Partial means that a tool which is atomic otherwise may have kept part of its work.
+	Partial bool `json:"partial,omitempty"`
+	// Throttled means that Writ's own deployment had no room to send the call.
+	Throttled bool `json:"throttled,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }

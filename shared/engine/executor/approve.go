@@ -2,57 +2,96 @@ package executor
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/policy"
 )
 
 // approve waits for the people that an approve step names.
-func (v *visit) approve(p *plan.Place) verdict {
-	if v.Header.Dry {
-		return v.planned(p)
+func (t *task) approve(ctx context.Context, p *plan.Place) error {
+	if t.read.Header.Dry {
+		return t.endDryRun(ctx, p)
 	}
-	if !v.begun(p) {
-		if d := v.begin(p, run.Facts{}, nil); d.held() {
-			return d
-		}
+	if err := t.beginOnce(ctx, p); err != nil {
+		return err
 	}
-	key := run.Key(p.Path, run.KindGate, p.Epoch)
-	gate := v.Get(key)
-	if gate == nil && v.Closed(p) == nil {
-		return v.openApproval(p, key)
+	key := entry.ApprovalKey(p.Path, p.Epoch)
+	gate, closed := run.Get[*entry.Gate](t.read, key), t.read.Closed(p) != nil
+	switch {
+	case gate == nil && !closed:
+		return cmp.Or(t.openApproval(ctx, p, key), errChanged)
+	case gate == nil, closed && t.read.Decision(gate) == nil:
+		return t.interrupted(p)
 	}
-	if gate == nil || v.Closed(p) != nil && v.Get(run.DecisionKey(key)) == nil {
-		return v.interrupted(p)
+	decision, err := t.write.CountVotes(ctx, gate)
+	switch {
+	case err != nil:
+		return err
+	case decision == nil:
+		return t.awaitGate(ctx, p, gate)
+	case decision.Status != entry.Approved:
+		return &failure{message: refusal(decision), cause: entry.CauseRejected}
 	}
-	decision := v.Decision(gate)
-	if decision == nil {
-		return v.awaitGate(p, gate)
-	}
-	if decision.Status != run.Approved {
-		return v.failAs(p, run.Facts{Status: run.Rejected, Step: p.Path}, refusal(decision))
-	}
+
 	by := []any{}
-	votes, _ := v.Votes(gate)
+	votes, _ := t.read.Votes(gate)
 	for _, vote := range append(votes, decision) {
 		if vote.By != nil {
 			by = append(by, vote.By.Name())
 		}
 	}
-	form := v.Data(v.Get(run.FormKey(key))).Value
+	// The form is committed with a vote, which may be newer than the rest of the reading.
+	t.read.Refresh()
+	form := t.read.DataAt(entry.FormKey(key)).Value
 	if form == nil {
 		form, _ = p.Approve.Form.Bind(nil)
 	}
-	return v.succeed(p, map[string]any{"by": by, "form": form}, run.Batch{})
+	return t.succeed(ctx, p, map[string]any{"by": by, "form": form}, &run.Batch{})
+}
+
+func (t *task) openApproval(ctx context.Context, p *plan.Place, key entry.Key) error {
+	users, err := t.eval(p, p.Approve.Users)
+	if err != nil {
+		return err
+	}
+	need := needOf(p, users)
+	if need.Group == "" && len(need.Users) < need.Count {
+		return failf("%d people have to approve, but users names %d", need.Count, len(need.Users))
+	}
+	shown := run.Shown{Form: p.Approve.Form, Message: p.Description}
+	if p.Message != nil {
+		if shown.Message, err = t.message(p); err != nil {
+			return err
+		}
+	}
+	j, _, err := t.policy(ctx, p)
+	if err != nil {
+		return err
+	}
+	var preview *plan.Preview
+	if p.InUndo() {
+		preview = t.previewUndos(j)
+		preview.Risk = t.read.Risk()
+	} else {
+		preview = t.read.Preview(j, true)
+	}
+	if err := preview.Settle(); err != nil {
+		return err
+	}
+	shown.Calls = preview.Calls
+	within := cmp.Or(p.Approve.Within, t.read.Settings.Limits.GateExpiry)
+	return t.write.OpenGate(ctx, key, p, entry.Terms{Needs: policy.Needs{need}, Risk: preview.Risk, Expires: t.now().Add(within)}, shown)
 }
 
 func needOf(p *plan.Place, users any) policy.Need {
-	return policy.Need{Rule: "step " + p.Path, Group: p.Approve.Group, Count: p.Approve.Count, Users: slices.Compact(slices.Sorted(slices.Values(leaves(nil, users))))}
+	names := slices.Compact(slices.Sorted(slices.Values(leaves(nil, users))))
+	return policy.Need{Rule: "step " + p.Path, Group: p.Approve.Group, Count: p.Approve.Count, Users: names}
 }
 
 // approvalsAhead words the approve steps that a dry run stopped short of. Passes that ask the same people count once.
@@ -75,30 +114,4 @@ func approvalsAhead(preview *plan.Preview) (notes []string) {
 		notes = append(notes[:most], fmt.Sprintf("and %d more", len(notes)-most))
 	}
 	return notes
-}
-
-func (v *visit) openApproval(p *plan.Place, key string) verdict {
-	users, err := v.eval(p, p.Approve.Users)
-	if err != nil {
-		return v.fail(p, err.Error())
-	}
-	need := needOf(p, users)
-	if need.Group == "" && len(need.Users) < need.Count {
-		return v.fail(p, fmt.Sprintf("%d people have to approve, but users names %d", need.Count, len(need.Users)))
-	}
-	shown := run.Shown{Form: p.Approve.Form, Message: p.Description}
-	if p.Message != nil {
-		if shown.Message, err = v.message(p); err != nil {
-			return v.fail(p, err.Error())
-		}
-	}
-	j, _ := v.policy(plan.Site{At: p})
-	v.List("")
-	preview := v.Preview(j, true)
-	shown.Calls = preview.Calls
-	within := cmp.Or[time.Duration](p.Approve.Within, v.Settings.Limits.GateExpiry)
-	if !v.Fail(preview.Settle()) {
-		v.OpenGate(key, p, run.Gate{Needs: policy.Needs{need}, Risk: preview.Risk, Expires: v.Clock.Now().Add(within)}, shown)
-	}
-	return redo
 }

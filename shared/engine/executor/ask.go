@@ -3,54 +3,65 @@ package executor
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"writ/shared/base/value"
 	"writ/shared/connect/model"
 	"writ/shared/connect/tools"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 )
 
 // ask makes a step's one model call.
-func (v *visit) ask(p *plan.Place) verdict {
-	val, err := v.eval(p, p.Value)
+func (t *task) ask(ctx context.Context, p *plan.Place) error {
+	prompt, err := t.eval(p, p.Value)
 	if err != nil {
-		return v.fail(p, err.Error())
+		return err
 	}
-	m, _, err := v.x.Models(v.Ctx, v.Settings)
+	m, _, err := t.x.Models(ctx, t.read.Settings)
 	if err != nil {
-		return v.fail(p, err.Error())
+		return failf("%v", err)
 	}
 	if m == nil {
-		return v.fail(p, fmt.Sprintf("ask needs a model; set one in registry/environments/%s.yaml", v.Header.Env))
+		return failf("ask needs a model; set one in registry/environments/%s.yaml", t.read.Header.Env)
 	}
-	site := plan.Site{At: p}
-	timeout := cmp.Or(p.Timeout, v.Settings.Limits.CallTimeout)
-	if e := v.spend(site, run.Usage{}); e.failure != "" {
-		return v.fail(p, e.failure)
-	}
-	if !v.hasTime(timeout) || v.Err() != nil {
-		return again
-	}
-	n := v.Count(run.Key(p.Path, run.KindOutcome))
-	began := time.Now()
-	answer, usage, err := askModel(v.Ctx, m, timeout, value.Text(val), p.Schema)
-	if v.Fail(v.Ctx.Err()) {
-		return redo
-	}
-	f := run.Facts{Outcome: run.Answered, Usage: &run.Usage{Usage: usage}, Millis: time.Since(began).Milliseconds()}
-	d := run.Data{Args: map[string]any{"prompt": val}, Value: answer}
+	spent, err := t.read.Spent(ctx)
 	if err != nil {
-		f.Outcome, d.Error = tools.Failed, p.Withhold(p.Value, err).Error()
+		return err
 	}
-	outcome := v.New(run.Key(p.Path, run.KindOutcome, n), f, d)
-	v.Stage(outcome)
-	if e := v.spend(site, *f.Usage); e.failure != "" || err != nil {
-		return v.fail(p, cmp.Or(e.failure, d.Error))
+	if err := t.withinBudget(ctx, p, spent); err != nil {
+		return err
 	}
-	return v.conclude(p, run.Facts{Status: plan.Succeeded, From: outcome.Key}, run.Data{}, run.Batch{})
+	timeout := cmp.Or(p.Timeout, t.read.Settings.Limits.CallTimeout)
+	if !hasTime(ctx, timeout) {
+		return errOutOfTime
+	}
+	n := t.read.Outcomes(p.Path)
+	if t.read.Err() != nil {
+		return t.read.Err()
+	}
+
+	began := time.Now()
+	answer, usage, refused := askModel(ctx, m, timeout, value.Text(prompt), p.Schema)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	outcome := &entry.Outcome{Delivery: entry.Answered, Usage: &entry.Usage{Usage: usage}, Millis: time.Since(began).Milliseconds()}
+	data := entry.Data{Args: map[string]any{"prompt": prompt}, Value: answer}
+	if refused != nil {
+		outcome.Delivery, data.Error = tools.Failed, p.Withhold(p.Value, refused).Error()
+	}
+	if err := t.write.Stage(entry.OutcomeKey(p.Path, n), outcome, data); err != nil {
+		return err
+	}
+	if err := t.spend(ctx, p, entry.SpentKey(p.Path, n), *outcome.Usage); err != nil {
+		return err
+	}
+	if refused != nil {
+		return failf("%s", data.Error)
+	}
+	return t.conclude(ctx, p, &entry.StepEnd{Status: plan.Succeeded, From: outcome.Key}, entry.Data{}, &run.Batch{})
 }
 
 // maxPrompt is how much of a prompt a model is shown.

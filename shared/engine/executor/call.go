@@ -1,216 +1,183 @@
 package executor
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"writ/shared/connect/tools"
+	"writ/shared/engine/attempt"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 )
 
-// ending is how a call stands after all its attempts so far.
-type ending struct {
-	// verdict is held while the call has to wait.
-	verdict
-	// answer is the entry with the result, if the call succeeded.
-	answer *run.Entry
-	// failure is set otherwise, and replaceable if a fallback may follow.
-	failure     string
-	replaceable bool
-}
-
-func failure(format string, args ...any) ending { return ending{failure: fmt.Sprintf(format, args...)} }
-
 // callStep makes a step's call, else its fallback, and then verifies.
-func (v *visit) callStep(p *plan.Place) verdict {
-	site, fallback := p.Site(plan.RoleCall, nil), p.Site(plan.RoleFallback, nil)
-	var e ending
-	// A fallback that has taken effect stands, even once a resume could try the call again.
-	if last := v.fallbackOutcome(fallback); last == nil || !last.Doubt && !run.TookEffect(last.Outcome) {
-		e = v.call(site)
-	} else {
-		e.replaceable = true
+func (t *task) callStep(ctx context.Context, p *plan.Place) error {
+	if pass := unwinder(p); pass != nil && t.isUnwinding(pass) {
+		// The call has failed already, and its pass has yet to finish undoing it.
+		return failf("%s", t.read.DataAt(entry.UnwindingKey(pass.Path, p.Epoch)).Error)
 	}
-	if e.replaceable && fallback.Call != nil {
-		first := e.failure
-		if site, e = fallback, v.call(fallback); e.failure != "" && first != "" {
-			e.failure = fmt.Sprintf("%s; then its fallback: %s", first, e.failure)
-		}
+	site, answer, err := t.callOrFallBack(ctx, p)
+	if err == nil && p.Verify != nil {
+		err = t.verify(ctx, site, t.read.Data(answer).Value, answer.At)
 	}
-	if e.answer != nil && p.Verify != nil {
-		if checked := v.verify(site, e.answer); checked.answer == nil {
-			e = checked
-		}
+	if f, failed := errors.AsType[*failure](err); failed {
+		f.unless = t.nextClaims(p)
 	}
-	switch {
-	case e.held():
-		return e.verdict
-	case e.answer == nil:
-		return v.fail(p, e.failure)
+	if err != nil {
+		return err
 	}
-	done := run.Facts{Status: plan.Succeeded, From: e.answer.Key}
-	// The answer is committed with the done entry, so no other writer can have failed the step.
-	if v.x.RunAhead && (p.Then != nil || p.Last) && site.Role == plan.RoleCall && v.Staged(e.answer) {
-		v.Stage(v.New(run.Key(p.Path, run.KindDone), done, run.Data{}))
-		v.after = p
-		return next
+
+	end := &entry.StepEnd{Status: plan.Succeeded, From: answer.Key}
+	// The answer is committed with the end, so no other writer can have failed the step.
+	runsAhead := t.x.RunAhead && (p.Then != nil || p.Last) && t.undoing == nil
+	if runsAhead && site.Role == plan.RoleCall && t.write.IsStaged(answer.Key) {
+		t.aheadFrom = p
+		return t.write.Stage(entry.DoneKey(p.Path), end, entry.Data{})
 	}
-	return v.conclude(p, done, run.Data{}, run.Batch{})
+	return t.conclude(ctx, p, end, entry.Data{}, &run.Batch{})
 }
 
-func (v *visit) fallbackOutcome(fallback plan.Site) *run.Entry {
-	if fallback.Call == nil {
-		return nil
+// nextClaims gives the keys of attempts that another delivery of the task may be making.
+func (t *task) nextClaims(p *plan.Place) []entry.Key {
+	keys := []entry.Key{entry.ClaimKey(p.Path, t.read.Outcomes(p.Path))}
+	if p.Fallback != nil {
+		site := plan.SitePath(p.Path, plan.RoleFallback)
+		keys = append(keys, entry.ClaimKey(site, t.read.Outcomes(site)))
 	}
-	return v.lastOutcome(fallback.Path)
+	return keys
 }
 
-func (v *visit) lastOutcome(path string) *run.Entry {
-	if n := v.Count(run.Key(path, run.KindOutcome)); n > 0 {
-		return v.Get(run.Key(path, run.KindOutcome, n-1))
+// callOrFallBack gives the call that succeeded, and the entry that holds its result.
+func (t *task) callOrFallBack(ctx context.Context, p *plan.Place) (plan.Site, *entry.Meta, error) {
+	own, fallback := p.Site(plan.RoleCall, nil), p.Site(plan.RoleFallback, nil)
+	var first *failure
+	if fallback.Call == nil || !t.tookOver(fallback) {
+		answer, err := t.call(ctx, own)
+		first, _ = errors.AsType[*failure](err)
+		if first == nil || !first.mayFallBack || fallback.Call == nil {
+			return own, answer, err
+		}
 	}
-	return nil
+	answer, err := t.call(ctx, fallback)
+	if f, failed := errors.AsType[*failure](err); failed && first != nil {
+		f.message = fmt.Sprintf("%s; then its fallback: %s", first.message, f.message)
+	}
+	return fallback, answer, err
+}
+
+// tookOver reports whether a fallback has run, or may have. Not even a resume then goes back to the step's own call.
+func (t *task) tookOver(fallback plan.Site) bool {
+	history := t.read.History(fallback.Path)
+	if len(history) == 0 {
+		return false
+	}
+	last := history.Last().Outcome
+	return last == nil || last.Doubt || last.Ran() || history.Effect(len(history)-1) == attempt.Took
 }
 
 // call brings a call as far as it can go now, attempt by attempt.
-func (v *visit) call(s plan.Site) ending {
-	for v.Err() == nil {
-		n := v.Count(run.Key(s.Path, run.KindOutcome))
-		if claim := v.Get(run.Key(s.Path, run.KindClaim, n)); claim != nil {
-			return ending{verdict: v.inFlight(s, claim, n)}
+func (t *task) call(ctx context.Context, s plan.Site) (answer *entry.Meta, err error) {
+	for err == nil {
+		history := t.read.History(s.Path)
+		decision := history.Next(t.rules(s, history.Last()))
+		//exhaustive:enforce
+		switch decision.Action {
+		case attempt.Succeed:
+			return history.Last().Answer(), nil
+		case attempt.Fail:
+			err = t.failureOfCall(history.Last(), decision)
+		case attempt.Send, attempt.SendReply:
+			err = t.sendNext(ctx, s, history, decision)
+		case attempt.AwaitSender:
+			err = t.awaitSender(ctx, history.Last().Claim)
+		case attempt.AskForInput:
+			err = t.askForInput(ctx, s, history.Last())
+		case attempt.SettleDoubt:
+			err = t.settleDoubt(ctx, s, history.Last())
+		case attempt.AskAboutRepeat:
+			err = t.askWhatHappened(ctx, s, history.Last())
 		}
-		a := attempt{Site: s, n: n}
-		if n > 0 {
-			a.previous = v.Get(run.Key(s.Path, run.KindOutcome, n-1))
-			if e, over := v.review(&a); over {
-				return e
-			}
-		}
-		e := v.send(a, "")
-		switch {
-		case a.doubt && (e.failure != "" || e.is(stop)):
-			return ending{verdict: v.unknown(a)}
-		case e.is(stop) && n > 0 && a.previous.Epoch == v.Epoch:
-			return failure("%s", v.Data(a.previous).Error)
-		case e.held() || e.failure != "":
-			return e
-		}
+		err = cmp.Or(t.read.Err(), err)
 	}
-	return ending{verdict: redo}
+	return nil, err
 }
 
-// attempt is the next sending of a call.
-type attempt struct {
-	plan.Site
-	n        int
-	previous *run.Entry
-	// doubt means that an earlier attempt may have written unseen.
-	doubt bool
-	reply *tools.Reply
+// rules gathers what the decision after an attempt that did not succeed depends on.
+func (t *task) rules(s plan.Site, last attempt.Attempt) attempt.Rules {
+	rules := attempt.Rules{Retry: s.Retry, Epoch: t.read.Epoch}
+	if last.Outcome == nil || last.Outcome.Delivery == entry.Answered {
+		return rules
+	}
+	rules.Stopped = t.stopped(s)
+	if tool, err := t.read.Catalog.Tool(s.Server, s.Tool); err == nil {
+		rules.Idempotent = tool.Idempotent
+	}
+	if s.Retry.When != nil {
+		vars := s.Vars(t.read.World(s.At), s.Retry.When)
+		vars["error"] = t.read.Data(last.Outcome).Error
+		rules.ErrorMatches, _, _ = s.Retry.When.Holds(vars)
+	}
+	return rules
+}
+
+// stopped reports whether a call may no longer be sent.
+func (t *task) stopped(s plan.Site) bool { return t.read.Closed(s.At) != nil }
+
+func (t *task) failureOfCall(last attempt.Attempt, decision attempt.Decision) *failure {
+	message := t.read.Data(last.Outcome).Error
+	switch {
+	case last.Resolution != nil:
+		message = fmt.Sprintf("%s resolved it as failed: %s", last.Resolution.By.Name(), message)
+	case decision.Tries > 1:
+		message += fmt.Sprintf(" (after %d attempts)", decision.Tries)
+	}
+	return &failure{message: message, mayFallBack: decision.MayFallBack}
+}
+
+// sendNext makes the attempt that follows a history, once its time has come.
+func (t *task) sendNext(ctx context.Context, s plan.Site, history attempt.History, decision attempt.Decision) error {
+	if !decision.NotBefore.IsZero() {
+		if err := t.until(ctx, s.At, decision.NotBefore, "its next attempt"); err != nil {
+			return err
+		}
+	}
+	last := history.Last()
+	next := sending{Site: s, number: len(history)}
+	if history.InDoubt() {
+		next.doubted = last.Outcome
+	}
+	if decision.Action == attempt.SendReply {
+		question, _ := t.read.Data(last.Outcome).Value.(map[string]any)
+		state, _ := question["state"].(string)
+		next.reply = &tools.Reply{State: state, Content: t.read.Data(last.Resolution).Value}
+	}
+
+	err := t.send(ctx, next)
+	stopped := errors.Is(err, errStopped)
+	switch {
+	case history.InDoubt() && (stopped || isFailure(err)):
+		return t.askWhatHappened(ctx, s, last)
+	case stopped && last.Outcome != nil && last.Outcome.Epoch == t.read.Epoch:
+		return failf("%s", t.read.Data(last.Outcome).Error)
+	}
+	return err
 }
 
 // claimGrace is how long past its deadline a sender may take to record an answer.
 const claimGrace = 45 * time.Second
 
-// inFlight waits for another delivery's call, or records that its sender is gone.
-func (v *visit) inFlight(s plan.Site, claim *run.Entry, n int) verdict {
-	if v.Engine.Alive(claim.Owner) && v.Clock.Now().Before(claim.Deadline.Add(claimGrace)) {
-		return sleep(min(longestSleep, time.Second+v.Clock.Now().Sub(claim.At)/4))
+// awaitSender waits for another delivery's write, or records that its sender is gone.
+func (t *task) awaitSender(ctx context.Context, claim *entry.Claim) error {
+	if t.x.Runs.Engine.Alive(claim.Sender) && t.now().Before(claim.Deadline.Add(claimGrace)) {
+		return sleep(min(longestSleep, time.Second+t.now().Sub(claim.At)/4))
 	}
-	f := claim.Facts
-	f.Outcome, f.Doubt, f.Crashed, f.Owner, f.Deadline = tools.Lost, true, true, "", time.Time{}
-	lost := run.Data{Error: fmt.Sprintf("%s was sent, but Writ stopped before it had recorded an answer", claim.Tool)}
-	return v.commit(run.Add(v.New(run.Key(s.Path, run.KindOutcome, n), f, lost)), redo)
+	lost := &entry.Outcome{Call: claim.Call, Delivery: tools.Lost, Crashed: true}
+	lost.Doubt = true
+	message := fmt.Sprintf("%s was sent, but Writ stopped before it had recorded an answer", claim.Tool)
+	parts := claim.Key.Parts()
+	return cmp.Or(t.write.Put(ctx, entry.OutcomeKey(parts.Path, parts.Number), lost, entry.Data{Error: message}), errChanged)
 }
-
-// crashAllowance is how many more attempts a call that is safe to repeat gets when Writ itself dies.
-const crashAllowance = 3
-
-// review decides what follows the previous attempt. When over is false, it is another.
-func (v *visit) review(a *attempt) (e ending, over bool) {
-	last := a.previous
-	if last.Outcome == run.Answered {
-		return ending{answer: last}, true
-	}
-	message := v.Data(last).Error
-	if resolution := v.Get(run.Key(a.Path, run.KindResolution, a.n-1)); resolution != nil {
-		switch {
-		case resolution.Status == run.ResolvedDone && last.Outcome == tools.Asked:
-			question, _ := v.Data(last).Value.(map[string]any)
-			state, _ := question["state"].(string)
-			a.reply = &tools.Reply{State: state, Content: v.Data(resolution).Value}
-		case resolution.Status == run.ResolvedDone:
-			return ending{answer: resolution}, true
-		case resolution.Status == run.ResolvedFailed && resolution.Epoch == v.Epoch:
-			return failure("%s resolved it as failed: %s", resolution.By.Name(), message), true
-		}
-		return ending{}, false
-	}
-
-	tool, err := v.Catalog.Tool(a.Server, a.Tool)
-	if v.Fail(err) {
-		return ending{verdict: redo}, true
-	}
-	safe := !plan.Writes(last.Effect) || tool.Idempotent || last.Outcome == tools.NotSent
-	matches := false
-	if a.Retry.When != nil {
-		vars := a.Vars(v.World(a.At), a.Retry.When)
-		vars["error"] = message
-		matches, _, _ = a.Retry.When.Holds(vars)
-	}
-	retry := a.Retry.When == nil && safe || matches && (safe || !last.Doubt) || last.Crashed && safe
-	tries, allowed := v.tries(a), max(1, a.Retry.Attempts)
-	if last.Crashed {
-		allowed += crashAllowance
-	}
-	a.doubt = last.Doubt
-
-	switch {
-	case last.Outcome == tools.Asked && !last.Doubt:
-		return v.question(*a), true
-	case last.Epoch != v.Epoch && !last.Doubt:
-		// A resume sends the call again, unless it is known to have written.
-		if run.TookEffect(last.Outcome) && !safe {
-			return ending{verdict: v.unknown(*a)}, true
-		}
-		return ending{}, false
-	case retry && tries < allowed && !v.stopped(a.Site) && v.Get(run.Key(a.Path, run.KindUnknown, a.n-1)) == nil:
-		if d := v.until(a.At, last.At.Add(backoff(a, last, tries))); d.held() && !last.Crashed {
-			return ending{verdict: d}, true
-		}
-		return ending{}, false
-	case last.Doubt:
-		return v.settleDoubt(*a), true
-	}
-	if tries > 1 {
-		message += fmt.Sprintf(" (after %d attempts)", tries)
-	}
-	return ending{failure: message, replaceable: safe || matches}, true
-}
-
-// tries counts the attempts of this epoch.
-func (v *visit) tries(a *attempt) (tries int) {
-	for n := a.n - 1; n >= 0 && v.Err() == nil; n-- {
-		if e := v.Get(run.Key(a.Path, run.KindOutcome, n)); e == nil || e.Epoch != v.Epoch {
-			break
-		}
-		tries++
-	}
-	return tries
-}
-
-// backoff doubles the delay with each try, and obeys a server that asked for longer.
-func backoff(a *attempt, last *run.Entry, tries int) time.Duration {
-	if last.Crashed {
-		return 0
-	}
-	delay := a.Retry.Delay
-	for i := 1; i < tries && delay < a.Retry.MaxDelay; i++ {
-		delay = min(2*delay, a.Retry.MaxDelay)
-	}
-	return max(delay, last.Pause)
-}
-
-// stopped reports whether a call may no longer be sent. An undo runs in a closed run.
-func (v *visit) stopped(s plan.Site) bool { return s.Role != plan.RoleUndo && v.Closed(s.At) != nil }

@@ -1,115 +1,148 @@
 package executor
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"strconv"
 
 	"writ/shared/base/auth"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
-	"writ/shared/lang/playbook"
 )
 
 // child starts a child run. A detached playbook is then on its own; an agent's
 // plan is waited for.
-func (v *visit) child(p *plan.Place) verdict {
-	if v.Header.Dry {
-		return v.planned(p)
+func (t *task) child(ctx context.Context, p *plan.Place) error {
+	if t.read.Header.Dry {
+		return t.endDryRun(ctx, p)
 	}
-	key := run.Key(p.Path, run.KindChild, p.Epoch)
-	if v.Get(key) == nil {
-		if d := v.recordChild(p, key); d.held() {
-			return d
+	key := entry.ChildKey(p.Path, p.Epoch)
+	if !t.read.Has(key) {
+		if err := t.recordChild(ctx, p, key); err != nil {
+			return err
 		}
 	}
-	id := v.Get(key).Child
-	child, err := v.Open(v.Ctx, id)
+	id := run.Get[*entry.Child](t.read, key).Run
+	child, err := t.x.Runs.Open(ctx, id)
 	if errors.Is(err, run.ErrNotFound) {
-		if v.Closed(p) != nil {
-			return v.interrupted(p)
-		}
-		err = v.x.Children.StartChild(v.Ctx, plan.Task{Node: p.Index, At: plan.At{Run: v.ID, Epoch: p.Epoch, Scope: p.Scope()}})
-		if errors.Is(err, run.ErrInvalid) || errors.Is(err, run.ErrForbidden) {
-			return v.fail(p, err.Error())
-		}
-		if err == nil {
-			child, err = v.Open(v.Ctx, id)
-		}
-	}
-	if v.Fail(err) {
-		return redo
-	}
-	if p.Detach {
-		return v.conclude(p, run.Facts{Status: plan.Succeeded, Child: id}, run.Data{Value: map[string]any{"run": id}}, run.Batch{})
-	}
-	return v.follow(p, child.Latest(v.Ctx))
-}
-
-func (v *visit) recordChild(p *plan.Place, key string) verdict {
-	if v.Closed(p) != nil {
-		return v.interrupted(p)
-	}
-	value, err := v.eval(p, p.Value)
-	if err == nil && p.Detach {
-		var pb *playbook.Playbook
-		if pb, err = v.Catalog.Playbook(p.Name); err == nil {
-			value, err = v.inputs(p, pb)
-		}
+		child, err = t.startChild(ctx, p, id)
 	}
 	if err != nil {
-		return v.fail(p, err.Error())
+		return err
 	}
-	if !v.Header.Free {
-		if e := v.passGate(plan.Site{At: p, Path: p.Path, Role: plan.RoleRun}, v.Plan.DescribeRun(p, value), &run.Facts{}); e.held() {
-			return e.verdict
-		} else if e.failure != "" {
-			return v.fail(p, e.failure)
+	if p.Detach {
+		end := &entry.StepEnd{Status: plan.Succeeded, Child: id}
+		return t.conclude(ctx, p, end, entry.Data{Value: map[string]any{"run": id}}, &run.Batch{})
+	}
+	return t.follow(ctx, p, child)
+}
+
+func (t *task) startChild(ctx context.Context, p *plan.Place, id string) (*run.Run, error) {
+	if t.read.Closed(p) != nil {
+		return nil, t.interrupted(p)
+	}
+	err := t.x.Children.StartChild(ctx, plan.Task{Node: p.Index, At: plan.At{Run: t.read.ID, Epoch: p.Epoch, Scope: p.Scope()}})
+	if errors.Is(err, run.ErrInvalid) || errors.Is(err, run.ErrForbidden) {
+		return nil, failf("%v", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.x.Runs.Open(ctx, id)
+}
+
+// recordChild names the child, with its goal or its inputs, once any gate before it has been passed.
+func (t *task) recordChild(ctx context.Context, p *plan.Place, key entry.Key) error {
+	if t.read.Closed(p) != nil {
+		return t.interrupted(p)
+	}
+	given, err := t.childGiven(p)
+	if err != nil {
+		return err
+	}
+	if !t.read.Header.NoGateForeseen {
+		if _, err := t.passGate(ctx, p, t.read.Plan.DescribeRun(p, given)); err != nil {
+			return err
 		}
 	}
-	if !v.begun(p) {
-		if d := v.begin(p, run.Facts{}, nil); d.held() {
-			return d
-		}
+	if err := t.beginOnce(ctx, p); err != nil {
+		return err
 	}
-	// A resume plans afresh after a child that failed, but keeps any other.
-	id := run.ID("child", v.ID, p.Path, strconv.Itoa(p.Epoch))
-	for epoch := p.Epoch - 1; epoch >= 0; epoch-- {
-		if earlier := v.Get(run.Key(p.Path, run.KindChild, epoch)); earlier != nil {
-			if child, err := v.Open(v.Ctx, earlier.Child); err == nil {
-				if end := child.Latest(v.Ctx).Ended(); p.Detach || end == nil || end.Status == run.Succeeded {
-					id = earlier.Child
-				}
-			} else if !errors.Is(err, run.ErrNotFound) {
-				v.Fail(err)
-			}
-			break
-		}
+	id, err := t.childID(ctx, p)
+	if err != nil {
+		return err
 	}
-	return v.commit(run.Batch{Entries: []*run.Entry{v.New(key, run.Facts{Child: id}, run.Data{Value: value})}, Unless: run.CloseKeys(p)}, proceed)
+	return t.write.Commit(ctx, run.Unless(run.CloseKeys(p)...).Add(key, &entry.Child{Run: id}, entry.Data{Value: given}))
+}
+
+func (t *task) childGiven(p *plan.Place) (any, error) {
+	if !p.Detach {
+		return t.eval(p, p.Value)
+	}
+	pb, err := t.read.Catalog.Playbook(p.Name)
+	if err != nil {
+		return nil, failf("%v", err)
+	}
+	return t.inputs(p, pb)
+}
+
+// childID gives the id of the step's child. A resume plans afresh after a child that failed, but keeps any other.
+func (t *task) childID(ctx context.Context, p *plan.Place) (string, error) {
+	fresh := run.ID("child", t.read.ID, p.Path, strconv.Itoa(p.Epoch))
+	var earlier *entry.Child
+	for epoch := p.Epoch - 1; epoch >= 0 && earlier == nil; epoch-- {
+		earlier = run.Get[*entry.Child](t.read, entry.ChildKey(p.Path, epoch))
+	}
+	if earlier == nil {
+		return fresh, nil
+	}
+	child, err := t.x.Runs.Open(ctx, earlier.Run)
+	if errors.Is(err, run.ErrNotFound) {
+		return fresh, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	read := child.Latest(ctx)
+	if end := read.Ended(); p.Detach || end == nil || end.Status == run.Succeeded {
+		return earlier.Run, read.Err()
+	}
+	return fresh, nil
 }
 
 // follow waits for a child to end, and cancels it if the step is stopped.
-func (v *visit) follow(p *plan.Place, child *run.Snapshot) verdict {
-	end := child.Ended()
-	if end == nil && v.Closed(p) != nil {
-		if err := child.Cancel(auth.Principal{Identity: "run:" + v.ID}, "its parent was stopped", false); !errors.Is(err, run.ErrState) {
-			v.Fail(err)
+func (t *task) follow(ctx context.Context, p *plan.Place, child *run.Run) error {
+	read, closed := child.Latest(ctx), t.read.Closed(p) != nil
+	end := read.Ended()
+	if end == nil {
+		if read.Err() != nil {
+			return read.Err()
 		}
+		if closed {
+			err := child.Cancel(ctx, auth.Principal{Identity: "run:" + t.read.ID}, "its parent was stopped", false)
+			if err != nil && !errors.Is(err, run.ErrState) {
+				return err
+			}
+		}
+		// Whichever process sees the parent through has to do the same for the child.
+		t.x.Runs.Engine.Adopt(child.ID)
+		ended := []plan.Watch{{Run: child.ID, Key: string(entry.EndKey(read.Epoch))}}
+		return t.await(ctx, p, run.Wait{Kind: run.WaitChild, On: child.ID, EndedBy: ended})
 	}
-	d := child.Data(end)
+
+	data := read.Data(end)
 	switch {
-	case v.Fail(child.Err()):
-		return redo
-	case end == nil:
-		return v.await(p, run.Wait{Kind: run.WaitChild, On: child.ID, EndedBy: []plan.Watch{{Run: child.ID, Key: run.Key("", run.KindEnd, child.Epoch)}}})
-	case end.Status != run.Succeeded && v.Closed(p) != nil:
-		return v.interrupted(p)
+	case read.Err() != nil:
+		return read.Err()
+	case end.Status != run.Succeeded && closed:
+		return t.interrupted(p)
 	case end.Status != run.Succeeded:
-		return v.fail(p, fmt.Sprintf("its run %s ended as %s: %s", child.ID, end.Status, d.Error))
+		return failf("its run %s ended as %s: %s", child.ID, end.Status, data.Error)
 	}
-	if e := v.spend(plan.Site{At: p}, *end.Usage); e.failure != "" {
-		return v.fail(p, e.failure)
+	if err := t.spend(ctx, p, entry.SpentKey(p.Path, 0), end.Usage); err != nil {
+		return err
 	}
-	return v.conclude(p, run.Facts{Status: plan.Succeeded, Child: child.ID}, run.Data{Value: d.Value}, run.Batch{})
+	done := &entry.StepEnd{Status: plan.Succeeded, Child: child.ID, Tolerated: end.Tolerated}
+	return t.conclude(ctx, p, done, entry.Data{Value: data.Value}, &run.Batch{})
 }

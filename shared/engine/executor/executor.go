@@ -2,13 +2,16 @@
 // nothing between tasks: each reads the journal, records every choice before
 // acting on it, and starts over if another writer came first. So a task may be
 // delivered twice, or to two processes at once, and no harm is done.
+//
+// A function here returns nil when its part of the work is done. Otherwise the
+// type of its error says what comes next, as signal.go lists.
 package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"math"
-	"slices"
+	"runtime/debug"
 	"time"
 
 	"writ/shared/connect/model"
@@ -38,186 +41,143 @@ type Children interface {
 	StartChild(ctx context.Context, t plan.Task) error
 }
 
-// visit is one task being done.
-type visit struct {
-	*run.Snapshot
-	x      *Executor
-	cursor int
-	// from is the scope that the task came with.
-	from string
-	// after is the step to run ahead from, and ahead is set while that lasts.
-	after *plan.Place
-	ahead bool
-}
-
-// verdict is a plan.Verdict whose At is yet to be filled in.
-type verdict struct {
-	plan.Verdict
-	// into is the pass that a loop enters.
-	into *plan.Place
-}
-
-func say(word string) verdict { return verdict{Verdict: plan.Verdict{Verdict: word}} }
-
-var (
-	next = say(plan.Next)
-	stop = say(plan.Stop)
-	// again has the state machine ask once more, which renews a Lambda's time.
-	again = say(plan.Sleep)
-	// redo starts the task over on a fresh reading, without leaving the process.
-	redo = say("redo")
-	// proceed is no verdict: the helper that gives it has nothing to wait for.
-	proceed = verdict{}
-)
-
-func (d verdict) is(other verdict) bool { return d.Verdict.Verdict == other.Verdict.Verdict }
-
-// held reports whether a helper's answer has to be passed on.
-func (d verdict) held() bool { return !d.is(proceed) }
-
 // Handle does a task. An error means that the machinery failed, and that the
 // task should be delivered again; a step that fails is a verdict like any other.
-func (x *Executor) Handle(ctx context.Context, t plan.Task) (plan.Verdict, error) {
-	if t.Op == plan.OpPark {
-		if t.Park == nil {
-			return plan.Verdict{}, fmt.Errorf("the task says nothing of what it waits for")
+func (x *Executor) Handle(ctx context.Context, given plan.Task) (verdict plan.Verdict, err error) {
+	defer recoverInto(&err)
+	if given.Op == plan.OpPark {
+		if given.Park == nil {
+			return verdict, errors.New("the task says nothing of what it waits for")
 		}
-		return plan.Verdict{}, x.Runs.Engine.Park(ctx, t)
+		return verdict, x.Runs.Engine.Park(ctx, given)
 	}
-	r, err := x.Runs.Open(ctx, t.At.Run)
+	r, err := x.Runs.Open(ctx, given.At.Run)
 	if err != nil {
-		return plan.Verdict{}, err
+		return verdict, err
 	}
 	if r.Plan == nil {
-		return plan.Verdict{Verdict: plan.Stop, At: t.At}, nil
+		return plan.Verdict{Verdict: plan.Stop, At: given.At}, nil
 	}
-	p, err := r.Plan.At(t.Node, t.At.Scope, t.At.Epoch)
+	p, err := r.Plan.At(given.Node, given.At.Scope, given.At.Epoch)
 	if err != nil {
-		return plan.Verdict{}, err
+		return verdict, err
 	}
-	v := &visit{Snapshot: r.Read(ctx, t.At.Epoch), x: x, cursor: t.At.Cursor, from: t.At.Scope}
-	do := map[plan.Op]func(*visit, *plan.Place) verdict{
-		plan.OpStep: (*visit).step, plan.OpLeave: (*visit).leave, plan.OpUndo: (*visit).settle, plan.OpFinish: (*visit).finish,
-	}[t.Op]
-	if do == nil {
-		return plan.Verdict{}, fmt.Errorf("unknown operation %q", t.Op)
+	t := x.newTask(r.Read(ctx, given.At.Epoch))
+	at := &position{cursor: given.At.Cursor, from: given.At.Scope}
+	m, err := t.do(ctx, given.Op, p, at)
+	if wait, ok := errors.AsType[*pause](err); ok {
+		m, err = wait.move(), nil
 	}
-	d := v.repeat(do, p)
-	d.At = plan.At{Run: r.ID, Epoch: t.At.Epoch, Scope: p.Scope()}
-	if d.into != nil {
-		d.At.Scope = d.into.Path
-	} else if !d.is(next) && !d.is(stop) {
-		d.At.Cursor = v.cursor
-	}
-	return d.Verdict, v.Err()
-}
 
-func (v *visit) repeat(do func(*visit, *plan.Place) verdict, p *plan.Place) verdict {
-	for {
-		d := do(v, p)
-		if v.after != nil && !v.runAhead() {
-			d = redo
-		}
-		stored := v.Flush()
-		if v.Err() != nil || stored && !d.is(redo) || v.Fail(v.Ctx.Err()) {
-			return d
-		}
-		v.Refresh()
-	}
-}
-
-// runAhead reports whether the step that it began from has been recorded as done.
-func (v *visit) runAhead() bool {
-	first := v.after
-	for v.ahead = true; v.after != nil; {
-		p := v.after
-		if v.after = nil; p.Then != nil {
-			v.step(p.Outer.Child(p.Then))
-		} else if v.Whole(); v.Closed(p) == nil {
-			v.end(p.Outer)
-		}
-	}
-	v.ahead = false
-	return v.Flush() && v.Over(first) != nil
-}
-
-// commit gives the verdict if the batch is stored, and otherwise starts over.
-func (v *visit) commit(b run.Batch, then verdict) verdict {
-	if v.Commit(b) {
-		return then
-	}
-	return redo
-}
-
-const (
-	// longestSleep bounds a Wait state, which nothing can interrupt.
-	longestSleep = 5 * time.Second
-	longestPark  = 24 * time.Hour
-)
-
-// until proceeds once a time has come. Closing a scope of the step cuts the wait short.
-func (v *visit) until(p *plan.Place, t time.Time) verdict {
-	left := t.Sub(v.Clock.Now())
+	verdict = m.Verdict
+	verdict.At = plan.At{Run: r.ID, Epoch: given.At.Epoch, Scope: p.Scope()}
 	switch {
-	case left <= 0:
-		return proceed
-	case left < time.Second:
-		v.Flush()
-		v.Fail(v.Clock.Sleep(v.Ctx, left))
-		return redo
-	case left <= longestSleep:
-		return sleep(left)
-	case v.Header.Dry:
-		return v.planned(p)
+	case m.into != nil:
+		verdict.At.Scope = m.into.Path
+	case !m.is(next) && !m.is(stop):
+		verdict.At.Cursor = at.cursor
 	}
-	return v.park(p, t)
+	return verdict, err
 }
 
-func sleep(d time.Duration) verdict {
-	return verdict{Verdict: plan.Verdict{Verdict: plan.Sleep, Seconds: int(d / time.Second)}}
-}
-
-// park waits for any of the entries, for a time if it is not zero, or for a
-// scope of the step to close or run out of time.
-func (v *visit) park(p *plan.Place, until time.Time, keys ...string) verdict {
-	return v.parkOn(p, until, watches(keys...))
-}
-
-func (v *visit) parkOn(p *plan.Place, until time.Time, watch []plan.Watch) verdict {
-	now := v.Clock.Now()
-	limits := []time.Time{now.Add(longestPark), until}
-	if v.Closed(p) == nil {
-		_, deadline := v.deadline(p)
-		limits, watch = append(limits, deadline), slices.Concat(watch, watches(run.CloseKeys(p)...))
+// recoverInto turns a panic into the error of one task, so that other runs go on.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("a fault in Writ: %v\n%s", cause, debug.Stack())
 	}
-	until = slices.MinFunc(slices.DeleteFunc(limits, time.Time.IsZero), time.Time.Compare)
-	return verdict{Verdict: plan.Verdict{
-		Verdict: plan.Parks, Seconds: max(1, int(math.Ceil(until.Sub(now).Seconds()))),
-		Park: &plan.Park{Until: until.UnixMilli() + 1, Watch: watch},
-	}}
 }
 
-func watches(keys ...string) []plan.Watch {
-	watch := make([]plan.Watch, len(keys))
-	for i, key := range keys {
-		watch[i].Key = key
+// task is one goroutine's work on a run.
+type task struct {
+	x     *Executor
+	read  *run.Reader
+	write run.Writer
+	// undoing is set while the task works on an undo.
+	undoing *undoing
+	// aheadFrom is the step to run ahead from, and ahead is set while that lasts.
+	aheadFrom *plan.Place
+	ahead     bool
+}
+
+func (x *Executor) newTask(read *run.Reader) *task {
+	return &task{x: x, read: read, write: read.Writer()}
+}
+
+func (t *task) now() time.Time { return t.x.Runs.Clock.Now() }
+
+// position is what a step that repeats carries from one task to the next. It only saves reads.
+type position struct {
+	// cursor is where a foreach goes on.
+	cursor int
+	// from is the pass of a loop that has just been left.
+	from string
+}
+
+// do carries an operation out, and starts it over for as long as another writer
+// comes first. Its error is a *pause, or a fault of the machinery.
+func (t *task) do(ctx context.Context, op plan.Op, p *plan.Place, at *position) (move, error) {
+	for {
+		m, err := t.once(ctx, op, p, at)
+		if t.aheadFrom != nil {
+			err = t.runAhead(ctx)
+		}
+		// Whatever came of the operation rests on its staged entries, and on its reading.
+		if flushed := t.write.Flush(ctx); flushed != nil {
+			err = flushed
+		}
+		if t.read.Err() != nil {
+			return m, t.read.Err()
+		}
+		if !startsOver(err) {
+			return m, err
+		}
+		if ctx.Err() != nil {
+			return m, ctx.Err()
+		}
+		t.read.Refresh()
 	}
-	return watch
 }
 
-// await shows what a step waits for, and parks it.
-func (v *visit) await(p *plan.Place, w run.Wait) verdict {
-	d := v.parkOn(p, w.Until, w.EndedBy)
-	// A step whose undo waits is over already.
-	if w.Path, w.EndedBy = p.Path, d.Park.Watch; v.Over(p) == nil {
-		w.EndedBy = slices.Concat(w.EndedBy, watches(run.Key(p.Path, run.KindDone), run.Key(p.Path, run.KindFailed, p.Epoch)))
+func (t *task) once(ctx context.Context, op plan.Op, p *plan.Place, at *position) (move, error) {
+	switch op {
+	case plan.OpStep:
+		return t.step(ctx, p, at)
+	case plan.OpLeave:
+		return t.leave(ctx, p)
+	case plan.OpFinish:
+		return next, t.finish(ctx, p)
+	case plan.OpPark:
 	}
-	v.Announce(w)
-	return d
+	return stop, fmt.Errorf("unknown operation %q", op)
 }
 
-// planned ends a dry run, which has come to something that it may not do.
-func (v *visit) planned(p *plan.Place) verdict {
-	v.Close("", run.Facts{Status: run.Planned, Step: p.Path}, run.Data{})
-	return stop
+// runAhead goes on from a call whose end is staged. Whatever the later steps have
+// to wait for, they find again when the machine comes to them.
+func (t *task) runAhead(ctx context.Context) error {
+	first := t.aheadFrom
+	t.ahead = true
+	defer func() { t.ahead, t.aheadFrom = false, nil }()
+	var err error
+	for t.aheadFrom != nil && err == nil {
+		p := t.aheadFrom
+		t.aheadFrom = nil
+		if p.Then != nil {
+			_, err = t.step(ctx, p.Outer.Child(p.Then), &position{})
+			continue
+		}
+		t.read.LoadAll()
+		if t.read.Closed(p) == nil {
+			err = t.end(ctx, p.Outer)
+		}
+	}
+	if _, paused := errors.AsType[*pause](err); err != nil && !paused && !startsOver(err) {
+		return err
+	}
+	if err := t.write.Flush(ctx); err != nil {
+		return err
+	}
+	if t.read.Over(first) == nil {
+		return errChanged
+	}
+	return nil
 }

@@ -1,166 +1,203 @@
 package executor
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 )
 
-// endStatus is the status that a closing leads to, before any rollback.
-func endStatus(closed *run.Entry) string {
-	switch closed.Status {
-	case run.Returned, run.Finished, run.Planned, run.Busy, run.Joined:
-		return run.Succeeded
-	case run.Rollback:
-		return run.RolledBack
-	}
-	return closed.Status
-}
-
-// settle fixes how the run went, ahead of its finally block, and rolls back if there is cause.
-func (v *visit) settle(root *plan.Place) verdict {
-	if v.Ended() != nil {
-		return next
-	}
-	v.Whole()
-	if d := v.unwind(root); d.held() {
-		return d
-	}
-	if key := run.Key("", run.KindClose, v.Epoch); v.Get(key) == nil {
-		return v.commit(run.Add(v.New(key, run.Facts{Status: run.Finished}, run.Data{})), next)
-	}
-	return next
-}
-
-// unwind proceeds once no write is in flight and any rollback is over. The caller has listed the entries.
-func (v *visit) unwind(root *plan.Place) verdict {
-	closed := v.Get(run.Key("", run.KindClose, v.Epoch))
-	if closed == nil {
-		if t := v.tally(root, 0); t.pending > 0 || t.failure != nil {
-			v.Fail(fmt.Errorf("run %s came to its end with steps still to do", v.ID))
-			return redo
-		}
-		return proceed
-	}
-	if v.Get(run.Key("", run.KindRollback, v.Epoch)) != nil {
-		return proceed
-	}
-	for _, e := range v.Entries() {
-		site, number, isClaim := strings.Cut(e.Key, "#"+string(run.KindClaim))
-		if isClaim && !strings.HasSuffix(site, ":"+string(plan.RoleUndo)) && v.Get(run.Key(site, run.KindOutcome)+number) == nil {
-			// Only another walk of the machine can have sent it, and that walk will settle it.
-			return sleep(time.Second)
-		}
-	}
-	failed := endStatus(closed) != run.Succeeded && closed.Status != run.Cancelled
-	if closed.Undo || failed && !root.Playbook.StopOnFailure {
-		return v.rollBack(closed.Undo)
-	}
-	return proceed
-}
-
 // finish ends the run, and winds it up.
-func (v *visit) finish(root *plan.Place) verdict {
-	v.Whole()
-	if d := v.end(root); d.held() {
-		return d
+func (t *task) finish(ctx context.Context, root *plan.Place) error {
+	if err := t.end(ctx, root); err != nil {
+		return err
 	}
-	v.x.Tools.EndRun(v.ID)
-	v.WindUp()
-	return next
+	if err := t.unlock(ctx, root); err != nil {
+		return err
+	}
+	t.x.Tools.EndRun(t.read.ID)
+	return t.write.WindUp(ctx)
 }
 
-// end proceeds once the run has ended. The caller has listed its entries.
-func (v *visit) end(root *plan.Place) verdict {
-	if v.Ended() != nil {
-		return proceed
+// settle fixes how the run's steps went, and rolls back if there is cause. It comes
+// before the run's finally block. It gives the outputs if it had to evaluate them.
+func (t *task) settle(ctx context.Context, root *plan.Place) (outputs any, err error) {
+	t.read.LoadAll()
+	closed := t.read.ClosedAt("")
+	switch {
+	case t.read.Ended() != nil:
+		return nil, errStopped
+	case closed == nil:
+		return t.settleSuccess(ctx, root)
+	case closed.Undo || closed.Cause.IsFailure() && !root.Playbook.StopOnFailure:
+		return nil, t.rollBack(ctx, root)
 	}
-	if d := v.unwind(root); d.held() {
-		return d
-	}
-	v.unlock(root)
-	var unless []string
-	key := run.Key("", run.KindClose, v.Epoch)
-	if v.Get(key) == nil {
-		unless = []string{key}
-	}
-	if f, d := v.outcomeOf(root, v.Get(key)); !v.End(f, d, unless...) {
-		return redo
-	}
-	return proceed
+	return nil, t.awaitWritesInFlight(ctx, root)
 }
 
-func (v *visit) outcomeOf(root *plan.Place, closed *run.Entry) (f run.Facts, d run.Data) {
-	f.Status = run.Succeeded
-	var faults []string
-	if closed != nil {
-		f.Status, f.Step, f.Reason = endStatus(closed), closed.Step, closed.Status
-		faults = append(faults, describe(closed, v.Data(closed).Error))
+// settleSuccess follows steps that all went well. The run can still fail over its outputs.
+func (t *task) settleSuccess(ctx context.Context, root *plan.Place) (outputs any, err error) {
+	if steps := t.tally(root, 0); steps.pending > 0 || steps.failure != nil {
+		return nil, fmt.Errorf("run %s came to its end with steps still to do", t.read.ID)
 	}
-	if rollback := v.Get(run.Key("", run.KindRollback, v.Epoch)); rollback != nil {
-		switch f.Undo = rollback.Undo; {
-		case f.Undo && f.Status == run.Failed:
-			f.Status = run.RolledBack
-		case rollback.Status == run.Failed && f.Status == run.RolledBack:
-			f.Status = run.Failed
-		}
-		faults = append(faults, v.Data(rollback).Error)
+	outputs, err = t.outputs(root)
+	if err != nil {
+		return nil, cmp.Or(t.write.Close(ctx, "", &entry.Close{Cause: entry.CauseFailed}, err.Error()), errChanged)
 	}
 	if root.Finally != nil {
-		if over := v.Over(root.Child(root.Finally)); over != nil && over.Status == plan.Failed {
-			if f.Status == run.Succeeded {
-				f.Status, f.Step = run.Failed, over.Step
-			}
-			faults = append(faults, describe(over, v.Data(over).Error))
-		}
+		err = t.write.Put(ctx, entry.CloseKey("", root.Epoch), &entry.Close{Cause: entry.CauseFinished}, entry.Data{})
 	}
-
-	var err error
-	switch {
-	case f.Reason == run.Rollback && v.Get(run.Key("", run.KindUndoing)) == nil:
-		// No undo was sent, so the run stands as it did.
-		before := v.Get(run.Key("", run.KindEnd, v.Epoch-1))
-		f.Status, f.Reason, d.Value = before.Status, before.Reason, v.Data(before).Value
-		if before.Status != run.Succeeded {
-			faults = append([]string{v.Data(before).Error}, faults...)
-		}
-	case f.Status != run.Succeeded || f.Reason == run.Busy:
-	case f.Reason == run.Returned:
-		d.Value = v.Data(v.Get(closed.From)).Value
-	case f.Reason == run.Planned:
-		j, _ := v.policy(plan.Site{At: root})
-		preview := v.Preview(j, true)
-		if err = preview.Settle(); err == nil {
-			var text json.RawMessage
-			text, err = json.Marshal(preview)
-			d.Args, faults = text, append(faults, approvalsAhead(preview)...)
-		}
-	default:
-		d.Value, err = v.eval(root.Inside(), root.Playbook.Outputs)
-	}
-	if err != nil {
-		f.Status, faults = run.Failed, append(faults, "outputs: "+v.concealAll(root.Inside(), err.Error()))
-	}
-	for _, fault := range faults {
-		if fault != "" && d.Error != "" {
-			d.Error += "; "
-		}
-		d.Error += fault
-	}
-	return f, d
+	return outputs, err
 }
 
-// describe words the entry that stopped a run, or its finally block.
-func describe(cause *run.Entry, message string) string {
-	switch {
-	case cause.Status == run.Cancelled:
-		return "cancelled by " + strings.TrimSuffix(cause.By.Name()+": "+cause.Reason, ": ")
-	case message != "" && cause.Step != "":
-		return fmt.Sprintf("step %s: %s", cause.Step, message)
+func (t *task) outputs(root *plan.Place) (any, error) {
+	_, data, err := t.success(root, 0)
+	if err != nil {
+		return nil, failf("outputs: %v", err)
 	}
-	return message
+	return data.Value, nil
+}
+
+// end records the end of the run, unless it has one. Its lock is freed in the same commit.
+func (t *task) end(ctx context.Context, root *plan.Place) error {
+	t.read.LoadAll()
+	if t.read.Ended() != nil {
+		return nil
+	}
+	outputs, err := t.settle(ctx, root)
+	if err != nil {
+		return err
+	}
+	// Undos may have refreshed the reading, and the end has to be sealed with every entry.
+	t.read.LoadAll()
+	b, closed := &run.Batch{}, t.read.ClosedAt("")
+	if closed == nil {
+		b.Unless = []entry.Key{entry.CloseKey("", root.Epoch)}
+	}
+	result := t.conclusion(root, closed)
+	if err := t.addResult(ctx, result, root, outputs); err != nil {
+		return err
+	}
+	result.count(t.read)
+	t.addUnlocking(b, root.Path)
+	result.data.Error = strings.Join(slices.DeleteFunc(result.faults, func(fault string) bool { return fault == "" }), "; ")
+	return t.write.End(ctx, result.end, result.data, b)
+}
+
+// conclusion is the end of a run, while it is being put together.
+type conclusion struct {
+	end    *entry.End
+	data   entry.Data
+	closed *entry.Close
+	faults []string
+}
+
+// conclusion works out the run's status from how it closed, its ledger and its finally.
+func (t *task) conclusion(root *plan.Place, closed *entry.Close) *conclusion {
+	c := &conclusion{end: &entry.End{Status: run.Succeeded}, closed: closed}
+	if closed == nil {
+		return c
+	}
+	c.end.Status, c.end.Step, c.end.Cause = run.StatusAfter(closed.Cause), closed.Step, closed.Cause
+	if closed.Cause == entry.CauseCancelled {
+		c.faults = append(c.faults, "cancelled by "+strings.TrimSuffix(closed.By.Name()+": "+closed.Reason, ": "))
+	}
+	c.faults = append(c.faults, atStep(closed.Step, t.read.Data(closed).Error))
+	c.faults = append(c.faults, t.read.DataAt(entry.RollbackKey("", root.Epoch)).Error)
+
+	if c.end.Status != run.Succeeded {
+		c.end.Undone = t.read.Ledger().AllUndone()
+		switch {
+		case c.end.Undone && c.end.Status == run.Failed:
+			c.end.Status = run.RolledBack
+		case !c.end.Undone && closed.Cause == entry.CauseRollback:
+			t.afterUnfinishedRollback(c)
+		}
+	}
+	if root.Finally == nil {
+		return c
+	}
+	if finally := t.read.Over(root.Child(root.Finally)); finally != nil && finally.Status == plan.Failed {
+		if c.end.Status == run.Succeeded {
+			c.end.Status, c.end.Step = run.Failed, finally.Step
+		}
+		c.faults = append(c.faults, atStep(finally.Step, t.read.Data(finally).Error))
+	}
+	return c
+}
+
+// afterUnfinishedRollback fails a run whose rollback left writes standing. If no undo was even sent, the run is as it was.
+func (t *task) afterUnfinishedRollback(c *conclusion) {
+	c.end.Status = run.Failed
+	undoSent := t.read.Ledger().Any(func(w *run.Write) bool {
+		return w.At.InUndo() && w.Attempt.Claim != nil && w.Attempt.Claim.Epoch == t.read.Epoch
+	})
+	before := run.Get[*entry.End](t.read, entry.EndKey(t.read.Epoch-1))
+	if undoSent || before == nil || before.Status == run.RolledBack {
+		return
+	}
+	data := t.read.Data(before)
+	c.end.Status, c.end.Cause, c.data.Value = before.Status, before.Cause, data.Value
+	if before.Status != run.Succeeded {
+		c.faults = slices.Insert(c.faults, 0, data.Error)
+	}
+}
+
+// addResult gives a run that succeeded its outputs, or a dry run its preview.
+func (t *task) addResult(ctx context.Context, c *conclusion, root *plan.Place, outputs any) (err error) {
+	switch {
+	case c.end.Status != run.Succeeded:
+	case c.closed == nil:
+		c.data.Value = outputs
+	case c.closed.Cause == entry.CauseReturned:
+		c.data.Value = t.read.DataAt(c.closed.From).Value
+	case c.closed.Cause == entry.CauseFinished:
+		c.data.Value, err = t.outputs(root)
+	case c.closed.Cause == entry.CausePlanned:
+		err = t.addPreview(ctx, c, root)
+	}
+	if isFailure(err) {
+		c.end.Status, c.faults = run.Failed, append(c.faults, err.Error())
+		return nil
+	}
+	return err
+}
+
+func (t *task) addPreview(ctx context.Context, c *conclusion, root *plan.Place) error {
+	j, _, err := t.policy(ctx, root)
+	if err != nil {
+		return err
+	}
+	preview := t.read.Preview(j, true)
+	if err := preview.Settle(); err != nil {
+		return failf("%s", t.concealAll(root.Inside(), err.Error()))
+	}
+	text, err := json.Marshal(preview)
+	c.data.Args = json.RawMessage(text)
+	c.faults = append(c.faults, approvalsAhead(preview)...)
+	return err
+}
+
+// count notes what the run went on after, and what its failures have left.
+func (c *conclusion) count(read *run.Reader) {
+	if c.end.Status == run.Succeeded {
+		c.end.Tolerated = read.Tolerated(true)
+		if c.end.Tolerated == (entry.Tolerated{}) {
+			return
+		}
+	}
+	c.end.Standing = len(read.LeftBehind(c.end.Status))
+}
+
+func atStep(step, message string) string {
+	if step == "" || message == "" {
+		return message
+	}
+	return fmt.Sprintf("step %s: %s", step, message)
 }

@@ -1,13 +1,12 @@
 package executor
 
 import (
-	"fmt"
+	"cmp"
+	"context"
 	"slices"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/expr"
 	"writ/shared/lang/plan"
@@ -15,237 +14,174 @@ import (
 )
 
 // foreach hands out the passes that are not over, a window at a time.
-func (v *visit) foreach(p *plan.Place) verdict {
-	if !v.begun(p) {
-		f, list, err := v.pace(p)
-		if err != nil {
-			return v.fail(p, err.Error())
-		}
-		if d := v.begin(p, f, list); d.held() {
-			return d
+func (t *task) foreach(ctx context.Context, p *plan.Place, at *position) (move, error) {
+	if !t.begun(p) {
+		if err := t.beginForeach(ctx, p); err != nil {
+			return stop, err
 		}
 	}
-	start := v.Get(startKey(p))
-	size := start.Batch
-	if size == 0 {
-		// Between windows every pass has to finish, and after a halt the rest of a
-		// window still costs transitions. A window's slices have to fit in a state's 256 KiB.
-		if size = min(20*p.Width(), 200_000/(len(p.Path)+100)); p.OneCall() {
-			size = 2000
-		}
-	}
-	for v.cursor < start.Items && v.Err() == nil {
-		end := min(v.cursor+size, start.Items)
-		passes, fresh := v.window(p, v.cursor, end)
-		stopped := v.Closed(p) != nil || v.halted(p)
+	start := t.read.Chosen(p)
+	size := cmp.Or(start.Batch, windowSize(p))
+	for at.cursor < start.Items && t.read.Err() == nil {
+		end := min(at.cursor+size, start.Items)
+		passes, fresh := t.openPasses(p, at.cursor, end)
+		stopped := t.read.Closed(p) != nil || t.halted(p)
 		if stopped {
-			passes = slices.DeleteFunc(passes, func(pass *plan.Place) bool { return !v.passBegun(pass) })
-		} else if fresh && v.cursor > 0 && start.Pause > 0 {
-			if d := v.until(p, v.lastEnd(p, v.cursor-size, v.cursor).Add(start.Pause)); d.held() {
-				return d
+			passes = slices.DeleteFunc(passes, func(pass *plan.Place) bool { return !t.passBegun(pass) })
+		} else if fresh && at.cursor > 0 && start.Pause > 0 {
+			previous := t.loadPasses(p, at.cursor-size, at.cursor)
+			if err := t.until(ctx, p, t.lastEnd(previous).Add(start.Pause), "its next batch"); err != nil {
+				return stop, err
 			}
 		}
-		if len(passes) > 0 && p.OneCall() {
-			if d := v.callEach(p, passes); d.held() {
-				return d
+		byMachine := !p.OneCall() && !p.InUndo()
+		if len(passes) > 0 && !byMachine {
+			if err := t.walkPasses(ctx, p, passes); err != nil {
+				return stop, err
 			}
-			v.Refresh()
 		}
-		if v.cursor = end; stopped && fresh {
-			v.cursor = start.Items
+		at.cursor = end
+		if stopped && fresh {
+			// Windows begin in order, so no later one has.
+			at.cursor = start.Items
 		}
-		if len(passes) > 0 && !p.OneCall() {
-			d := say(plan.Slices)
-			for _, pass := range passes {
-				d.Slices = append(d.Slices, plan.Slice{At: plan.At{Run: v.ID, Epoch: p.Epoch, Scope: pass.Path}})
-			}
-			return d
+		if len(passes) > 0 && byMachine {
+			return t.slices(passes), nil
 		}
 	}
-
-	if last := v.Get(v.haltKey(p)); last != nil {
-		first := v.Get(run.Key(p.Path, run.KindFailure, p.Epoch, 0))
-		if start.MaxFailures == 0 {
-			return v.failFrom(p, first)
-		}
-		return v.failAs(p, run.Facts{Status: run.Failed, Step: p.Path}, fmt.Sprintf(
-			"more than %d of its passes failed; the first was %s: %s", start.MaxFailures, first.Step, v.Data(first).Error))
-	}
-	if v.Closed(p) != nil {
-		return v.interrupted(p)
-	}
-	return v.conclude(p, run.Facts{Status: plan.Succeeded, Items: start.Items}, run.Data{}, run.Batch{Unless: run.CloseKeys(p)})
+	return next, t.endForeach(ctx, p, start)
 }
 
-// pace evaluates a foreach's list and settings.
-func (v *visit) pace(p *plan.Place) (f run.Facts, list []any, err error) {
-	val, err := v.eval(p, p.Value)
-	list, isList := val.([]any)
+// windowSize is how many passes are handed out together when there is no batch.
+// Between windows every pass has to finish, and after a halt the rest of a window
+// still costs transitions. A window's slices have to fit in a state's 256 KiB.
+func windowSize(p *plan.Place) int {
+	if p.OneCall() {
+		return 2000
+	}
+	return min(20*p.Width(), 200_000/(len(p.Path)+100))
+}
+
+func (t *task) slices(passes []*plan.Place) move {
+	m := move{Verdict: plan.Verdict{Verdict: plan.Slices}}
+	for _, pass := range passes {
+		m.Slices = append(m.Slices, plan.Slice{At: plan.At{Run: t.read.ID, Epoch: pass.Epoch, Scope: pass.Path}})
+	}
+	return m
+}
+
+func (t *task) endForeach(ctx context.Context, p *plan.Place, start *entry.Start) error {
+	if t.halted(p) {
+		first := run.Get[*entry.StepEnd](t.read, entry.FailureKey(p.Path, p.Epoch, 0))
+		switch {
+		case first == nil:
+			return errChanged
+		case start.MaxFailures == 0:
+			return t.failureOf(first)
+		}
+		return failf("more than %d of its passes failed; the first was %s: %s", start.MaxFailures, first.Step, t.read.Data(first).Error)
+	}
+	if t.read.Closed(p) != nil {
+		return t.interrupted(p)
+	}
+	end := &entry.StepEnd{Status: plan.Succeeded, Items: start.Items}
+	return t.conclude(ctx, p, end, entry.Data{}, run.Unless(append(run.CloseKeys(p), t.haltKey(p))...))
+}
+
+// beginForeach evaluates and records a foreach's list and settings.
+func (t *task) beginForeach(ctx context.Context, p *plan.Place) error {
+	given, err := t.eval(p, p.Value)
+	list, isList := given.([]any)
 	switch {
 	case err != nil:
-		return f, nil, err
+		return err
 	case !isList:
-		return f, nil, fmt.Errorf("foreach needs a list, and %s gave %s", p.Value, value.Describe(val))
+		return failf("foreach needs a list, and %s gave %s", p.Value, value.Describe(given))
 	case len(list) > plan.MaxItems:
-		return f, nil, fmt.Errorf("foreach was given %d items, and the limit is %d", len(list), plan.MaxItems)
+		return failf("foreach was given %d items, and the limit is %d", len(list), plan.MaxItems)
 	}
-	f.Items = len(list)
-	if f.Batch, err = v.number(p, "batch", p.Foreach.Batch, 1, playbook.MaxConcurrency); err != nil {
-		return f, nil, err
+	start := &entry.Start{Items: len(list)}
+	if start.Batch, err = t.number(p, "batch", p.Foreach.Batch, 1, playbook.MaxConcurrency); err != nil {
+		return err
 	}
-	if f.MaxFailures, err = v.number(p, "max_failures", p.Foreach.MaxFailures, 0, plan.MaxItems); err != nil {
-		return f, nil, err
+	if start.MaxFailures, err = t.number(p, "max_failures", p.Foreach.MaxFailures, 0, plan.MaxItems); err != nil {
+		return err
 	}
 	if p.Foreach.Pause != nil {
-		f.Pause, err = v.duration(p, p.Foreach.Pause)
+		if start.Pause, err = t.duration(p, p.Foreach.Pause); err != nil {
+			return err
+		}
 	}
-	return f, list, err
+	return t.begin(ctx, p, start, list)
 }
 
-func (v *visit) number(p *plan.Place, name string, t *expr.Template, least, most int64) (int, error) {
-	value, err := v.eval(p, t)
-	n, whole := value.(int64)
-	if t != nil && err == nil && (!whole || n < least || n > most) {
-		err = fmt.Errorf("%s: %s must be a whole number from %d to %d", t.Position(), name, least, most)
-	}
-	return int(n), err
-}
-
-func (v *visit) duration(p *plan.Place, t *expr.Template) (time.Duration, error) {
-	val, err := v.eval(p, t)
-	if err != nil {
+// number evaluates a setting, which is zero if it is left out.
+func (t *task) number(p *plan.Place, name string, template *expr.Template, least, most int64) (int, error) {
+	given, err := t.eval(p, template)
+	if template == nil || err != nil {
 		return 0, err
 	}
-	d, err := value.Duration(val)
-	if err != nil {
-		err = fmt.Errorf("%s: %w", t.Position(), err)
+	n, whole := given.(int64)
+	if !whole || n < least || n > most {
+		return 0, failf("%s: %s must be a whole number from %d to %d", template.Position(), name, least, most)
 	}
-	return d, p.Withhold(t, err)
+	return int(n), nil
 }
 
-// window gives the passes in a range that are not over, and whether none of the range has begun.
-func (v *visit) window(p *plan.Place, from, to int) (open []*plan.Place, fresh bool) {
-	var keys []string
+// loadPasses gives the passes in a range, having read how they stand in one round trip.
+func (t *task) loadPasses(p *plan.Place, from, to int) (passes []*plan.Place) {
+	keys := []entry.Key{t.haltKey(p)}
 	for i := from; i < to; i++ {
 		pass := p.PassAt(i)
-		open = append(open, pass)
+		passes = append(passes, pass)
 		if p.OneCall() {
 			pass = pass.Inside()
-			keys = append(keys, run.Key(pass.Path, run.KindClaim, 0), run.Key(pass.Path, run.KindOutcome, 0))
+			keys = append(keys, entry.ClaimKey(pass.Path, 0), entry.OutcomeKey(pass.Path, 0))
 		} else {
-			keys = append(keys, startKey(pass))
+			keys = append(keys, run.StartKey(pass))
 		}
-		keys = append(keys, run.Key(pass.Path, run.KindDone), run.Key(pass.Path, run.KindFailed, p.Epoch))
+		keys = append(keys, run.EndKeys(pass)...)
 	}
-	v.Load(append(keys, v.haltKey(p))...)
-	open = slices.DeleteFunc(open, func(pass *plan.Place) bool { return v.Over(pass) != nil })
-	return open, len(open) == to-from && !slices.ContainsFunc(open, v.passBegun)
+	t.read.Load(keys...)
+	return passes
+}
+
+// openPasses gives the passes in a range that are not over, and whether none of the range has begun.
+func (t *task) openPasses(p *plan.Place, from, to int) (open []*plan.Place, fresh bool) {
+	open = slices.DeleteFunc(t.loadPasses(p, from, to), func(pass *plan.Place) bool { return t.read.Over(pass) != nil })
+	return open, len(open) == to-from && !slices.ContainsFunc(open, t.passBegun)
 }
 
 // passBegun reports whether a pass of a foreach began in this epoch.
-func (v *visit) passBegun(pass *plan.Place) bool {
-	if !pass.Outer.OneCall() {
-		return v.begun(pass)
+func (t *task) passBegun(pass *plan.Place) bool {
+	if !pass.Outer.OneCall() || !t.begun(pass) {
+		return t.begun(pass)
 	}
-	path := pass.Inside().Path
-	n := v.Count(run.Key(path, run.KindOutcome))
-	if v.Get(run.Key(path, run.KindClaim, n)) != nil {
-		return true
-	}
-	return n > 0 && v.Get(run.Key(path, run.KindOutcome, n-1)).Epoch == pass.Epoch
-}
-
-func (v *visit) lastEnd(p *plan.Place, from, to int) (last time.Time) {
-	v.window(p, from, to)
-	for i := from; i < to; i++ {
-		if over := v.Over(p.PassAt(i)); over != nil && over.At.After(last) {
-			last = over.At
+	call := pass.Inside()
+	for _, role := range []plan.Role{plan.RoleCall, plan.RoleFallback} {
+		history := t.read.History(plan.SitePath(call.Path, role))
+		if last := history.Last(); len(history) > 0 && (last.Outcome == nil || last.Outcome.Epoch == pass.Epoch) {
+			return true
 		}
 	}
-	return last
+	// A resume can put an earlier attempt to a person, or undo it.
+	unknown := t.read.History(call.Path).Last().Unknown
+	return unknown != nil && unknown.Epoch == pass.Epoch || t.isUnwinding(pass)
 }
 
 // haltKey is the key of the failure that is one more than a foreach allows.
-func (v *visit) haltKey(p *plan.Place) string {
+func (t *task) haltKey(p *plan.Place) entry.Key {
 	allowed := 0
-	if start := v.Get(startKey(p)); start != nil {
+	if start := t.read.Chosen(p); start != nil {
 		allowed = start.MaxFailures
 	}
-	return run.Key(p.Path, run.KindFailure, p.Epoch, allowed)
+	return entry.FailureKey(p.Path, p.Epoch, allowed)
 }
 
-func (v *visit) halted(p *plan.Place) bool { return v.Get(v.haltKey(p)) != nil }
+func (t *task) halted(p *plan.Place) bool { return t.read.Has(t.haltKey(p)) }
 
-// countFailure takes the next free number, so failures are counted without a counter.
-func (v *visit) countFailure(p *plan.Place, f run.Facts, d run.Data) *run.Entry {
-	return v.New(run.Key(p.Path, run.KindFailure, p.Epoch, v.Count(run.Key(p.Path, run.KindFailure, p.Epoch))), f, d)
-}
-
-// callEach works through passes of a one-call foreach inside this task, and
-// proceeds once all are over. A pass that has to wait keeps its worker, as it
-// would keep its place in a Map.
-func (v *visit) callEach(p *plan.Place, passes []*plan.Place) verdict {
-	var taken atomic.Int64
-	var mu sync.Mutex
-	var waits []verdict
-	var wg sync.WaitGroup
-	for range min(p.Width(), len(passes)) {
-		wg.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(passes)); i = taken.Add(1) - 1 {
-				w := &visit{Snapshot: v.Read(v.Ctx, v.Epoch), x: v.x}
-				if d := w.callOne(passes[i]); d.held() || w.Err() != nil {
-					mu.Lock()
-					defer mu.Unlock()
-					waits = append(waits, d)
-					v.Fail(w.Err())
-					return
-				}
-			}
-		})
-	}
-	wg.Wait()
-	if len(waits) == 0 {
-		return proceed
-	}
-	merged := waits[0]
-	for _, d := range waits {
-		if d.Park == nil {
-			return again
-		}
-		merged.Seconds, merged.Park.Until = min(merged.Seconds, d.Seconds), min(merged.Park.Until, d.Park.Until)
-		for _, w := range d.Park.Watch {
-			if !slices.Contains(merged.Park.Watch, w) {
-				merged.Park.Watch = append(merged.Park.Watch, w)
-			}
-		}
-	}
-	return merged
-}
-
-func (v *visit) callOne(pass *plan.Place) verdict {
-	call := pass.Inside()
-	v.prefetch(call, v.haltKey(pass.Outer))
-	if v.Fail(v.Ctx.Err()) || v.halted(pass.Outer) && !v.passBegun(pass) {
-		return proceed
-	}
-	for {
-		d := v.repeat((*visit).step, call)
-		pause := time.Duration(d.Seconds) * time.Second
-		switch {
-		case d.is(next) || d.is(stop):
-			return proceed
-		case !d.is(again) || pause == 0 || !v.hasTime(pause) || v.Err() != nil || v.Fail(v.Clock.Sleep(v.Ctx, pause)):
-			return d
-		}
-		v.Refresh()
-	}
-}
-
-// margin is kept at the end of a task's time, to record what it has done.
-const margin = 20 * time.Second
-
-// hasTime reports whether something that long still fits into this task.
-func (v *visit) hasTime(d time.Duration) bool {
-	deadline, limited := v.Ctx.Deadline()
-	return !limited || time.Until(deadline) > d+margin
+// nextFailureKey takes the next free number, so failures are counted without a counter.
+func (t *task) nextFailureKey(p *plan.Place) entry.Key {
+	key := func(n int) entry.Key { return entry.FailureKey(p.Path, p.Epoch, n) }
+	return key(t.read.Count(key))
 }

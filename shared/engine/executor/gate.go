@@ -2,123 +2,75 @@ package executor
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
-	"writ/shared/lang/catalog"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/policy"
 )
 
-// authorise holds a call, with its real values, against policy and the run's
-// gates. It gives the facts for the call's entries.
-func (v *visit) authorise(s plan.Site, c policy.Call) (run.Facts, ending) {
-	j, revoked := v.policy(s)
-	risk := v.Risk()
-	j.Risk = &risk
-	effect, _ := c.Tool.EffectOf(c.Args)
-	f := run.Facts{Tool: c.Server + "." + c.Tool.Name, Profile: c.Profile, Effect: effect}
-	// Until the first write, the risk is an upper bound, which rules are not held to.
-	unreviewed := !v.Header.Free && v.Get(run.Key("", run.KindGate, 0)) == nil
-	if unreviewed && plan.Writes(effect) && s.Role != plan.RoleUndo {
-		j.Risk = nil
-	}
-	r := j.Rule(c)
-	r.Denied = cmp.Or(r.Denied, revoked)
+// passage is what let a call through: the digest of a gate, or else what stood in for one.
+type passage struct{ gate, waived string }
+
+func phaseOf(p *plan.Place) entry.Phase {
 	switch {
-	case v.Err() != nil:
-		return f, ending{verdict: redo}
-	case v.Header.Dry && (plan.Writes(effect) || r.Denied != "" || len(r.Needs) > 0):
-		return f, ending{verdict: v.planned(s.At)}
-	case r.Denied != "":
-		return f, v.halt(s, run.Facts{Status: run.Denied}, r.Denied)
+	case p.InUndo():
+		return entry.PhaseUndo
+	case p.InFinally():
+		return entry.PhaseFinally
 	}
-	if r.Waived != "" {
-		f.Waived = "rule " + r.Waived
-	}
-	if len(r.Needs) == 0 && (v.Header.Free || !plan.Writes(effect)) {
-		return f, ending{}
-	}
-	e := v.passGate(s, v.Plan.Describe(s, c, r), &f)
-	return f, e
+	return entry.PhaseSteps
 }
 
-// policy adds the newest catalog's denials and grants to the run's own rules.
-func (v *visit) policy(s plan.Site) (j policy.Judge, revoked string) {
-	j = v.Judge()
-	newest, err := v.Catalogs.Current(v.Ctx)
-	if v.Fail(err) || newest.Digest == v.Catalog.Digest {
-		return j, ""
-	}
-	j.Newest = newest.Policy.Rules
-	env, err := newest.Environment(v.Header.Env)
-	if v.Fail(err) || s.Role == plan.RoleUndo || s.At.InFinally() {
-		return j, ""
-	}
-	action := catalog.ActRun
-	if v.Epoch > 0 {
-		action = catalog.ActResume
-	}
-	if err := policy.Permit(newest.Policy, v.Header.Env, policy.Identify(env, *v.Opener().By), action, v.Header.Grant()); err != nil {
-		return j, "no longer allowed: " + err.Error()
-	}
-	return j, ""
-}
-
-func phase(s plan.Site) string {
-	switch {
-	case s.Role == plan.RoleUndo:
-		return "undo"
-	case s.At.InFinally():
-		return "finally"
-	}
-	return ""
-}
-
-// passGate finds the approved gate that covers a call, and notes it in the facts. If
-// there is none it waits at the open gate, or opens the next.
-func (v *visit) passGate(s plan.Site, call *plan.Call, f *run.Facts) ending {
-	var approved policy.Needs
-	for n := 0; v.Err() == nil; n++ {
-		key := run.Key("", run.KindGate, n)
-		gate := v.Get(key)
+// passGate finds the approved gate that covers a call of the step at p. If there
+// is none it waits at the open gate, or opens the next.
+func (t *task) passGate(ctx context.Context, p *plan.Place, call *plan.Call) (passage, error) {
+	// approvedLast is what the last gate that was approved had asked for.
+	var approvedLast policy.Needs
+	for n := 0; ; n++ {
+		gate := t.read.Gate(n)
 		if gate == nil {
-			return v.nextGate(s, call, n, approved, f)
+			return t.passWithoutGate(ctx, p, call, n, approvedLast)
 		}
-		if len(gate.Gate.Needs) == 0 {
+		if len(gate.Needs) == 0 || gate.Phase == entry.PhaseUndo && !p.InUndo() {
 			continue
 		}
-		current := gate.Epoch == v.Epoch && gate.Gate.Phase == phase(s)
-		decision := v.Get(run.DecisionKey(key))
+		current := gate.Epoch == p.Epoch && gate.Phase == phaseOf(p)
+		decision := t.read.Decision(gate)
 		if current && decision == nil {
-			decision = v.Decision(gate)
+			var err error
+			if decision, err = t.write.CountVotes(ctx, gate); err != nil {
+				return passage{}, err
+			}
 		}
 		switch {
-		case decision != nil && decision.Status == run.Approved:
-			if approved = gate.Gate.Needs; approved.Include(call.Needs) && v.Covers(gate, call) && v.Stands(gate) {
-				f.Digest = gate.Gate.Digest
-				return ending{}
+		case decision != nil && decision.Status == entry.Approved:
+			approvedLast = gate.Needs
+			if gate.Needs.Include(call.Needs) && t.read.Covers(gate, call) && t.read.Approved(gate) {
+				return passage{gate: gate.Digest}, nil
 			}
 		case !current:
 		case decision != nil:
-			return v.halt(s, run.Facts{Status: run.Rejected}, refusal(decision))
-		case v.stopped(s):
-			return ending{verdict: stop}
+			return passage{}, t.halt(ctx, p, entry.CauseRejected, refusal(decision))
+		case t.read.Closed(p) != nil:
+			return passage{}, errStopped
 		default:
-			return ending{verdict: v.awaitGate(s.At, gate)}
+			return passage{}, t.awaitGate(ctx, p, gate)
 		}
 	}
-	return ending{verdict: redo}
 }
 
-func (v *visit) awaitGate(p *plan.Place, gate *run.Entry) verdict {
-	return v.await(p, run.Wait{Kind: run.WaitGate, On: gate.Key, Until: gate.Gate.Expires, EndedBy: watches(run.DecisionKey(gate.Key))})
+func (t *task) awaitGate(ctx context.Context, p *plan.Place, gate *entry.Gate) error {
+	decided := run.Watches(entry.DecisionKey(gate.Key))
+	return t.await(ctx, p, run.Wait{Kind: run.WaitGate, On: string(gate.Key), Until: gate.Expires, EndedBy: decided})
 }
 
-func refusal(decision *run.Entry) string {
+func refusal(decision *entry.Decision) string {
 	switch {
-	case decision.Status == run.Expired:
+	case decision.Status == entry.Expired:
 		return "the gate expired with no decision"
 	case decision.Reason == "":
 		return "rejected by " + decision.By.Name()
@@ -126,64 +78,75 @@ func refusal(decision *run.Entry) string {
 	return fmt.Sprintf("rejected by %s: %s", decision.By.Name(), decision.Reason)
 }
 
-// nextGate opens gate n for a call that no gate covers. In a run that has been
-// gated, even a call that needs nothing itself is put to those who approved last.
-func (v *visit) nextGate(s plan.Site, call *plan.Call, n int, approved policy.Needs, f *run.Facts) ending {
-	needs, opener := call.Needs, v.Opener()
+// passWithoutGate lets a call through that no gate covers, if it needs none, and otherwise opens gate n.
+// In a run that has been gated, even a call that needs nothing itself is put to those who approved last.
+func (t *task) passWithoutGate(ctx context.Context, p *plan.Place, call *plan.Call, n int, approvedLast policy.Needs) (passage, error) {
+	needs, opener := call.Needs, t.read.Opener()
 	if len(needs) == 0 {
-		needs = approved
+		needs = approvedLast
 	}
-	switch first := n == 0 && !v.Header.Free && s.Role != plan.RoleUndo; {
-	case first:
+	switch {
+	case n == 0 && !t.read.Header.NoGateForeseen && !p.InUndo():
+		// The whole plan is looked at before its first write.
 	case len(needs) == 0:
-		return ending{}
+		return passage{}, nil
 	case n > 0 && opener.BreakGlass != "":
-		f.Waived = "break-glass"
-		return ending{}
-	case n > 0 && opener.Yes && needs.MetByYes(*opener.By):
-		f.Waived = "confirmed beforehand"
-		return ending{}
+		return passage{waived: "break-glass"}, nil
+	case n > 0 && opener.Yes && needs.MetByYes(opener.By):
+		return passage{waived: "confirmed beforehand"}, nil
 	}
-	if v.stopped(s) {
-		return ending{verdict: stop}
+	if t.read.Closed(p) != nil {
+		return passage{}, errStopped
 	}
+	return passage{}, cmp.Or(t.openGate(ctx, p, call, n, needs), errChanged)
+}
 
+func (t *task) openGate(ctx context.Context, p *plan.Place, call *plan.Call, n int, needs policy.Needs) error {
 	// One goroutine works the preview out; the others find its gate.
-	defer v.Serialise()()
-	key := run.Key("", run.KindGate, n)
-	if v.Refresh(); v.Get(key) != nil {
-		return ending{verdict: redo}
+	defer t.read.Serialise()()
+	t.read.Refresh()
+	if t.read.Gate(n) != nil {
+		return nil
 	}
-	preview := v.toShow(s, call, n)
-	if denied := preview.Denied(); denied != nil && s.Role != plan.RoleUndo {
-		return v.halt(s, run.Facts{Status: run.Denied}, fmt.Sprintf("%s (at %s)", denied.Denied, denied.Path))
+	preview, err := t.toShow(ctx, p, call, n)
+	if err != nil {
+		return err
 	}
-	if doomed := preview.Doomed(); doomed != nil && n == 0 && doomed.Path != call.Path {
-		return v.halt(s, run.Facts{Status: run.Failed}, fmt.Sprintf("nothing was written, because step %s would fail: %s", doomed.Path, doomed.Fault))
+	if denied := preview.Denied(); denied != nil && !p.InUndo() {
+		return t.halt(ctx, p, entry.CauseDenied, fmt.Sprintf("%s (at %s)", denied.Denied, denied.Path))
 	}
-	g := run.Gate{Needs: preview.Needs().With(needs...), Risk: preview.Risk, Expires: v.Clock.Now().Add(v.Settings.Limits.GateExpiry), Phase: phase(s)}
-	if len(g.Needs) == 0 {
+	if doomed := preview.FirstCertainFailure(); doomed != nil && n == 0 && doomed.Path != call.Path {
+		return t.halt(ctx, p, entry.CauseFailed, fmt.Sprintf("nothing was written, because step %s would fail: %s", doomed.Path, doomed.Fault))
+	}
+	terms := entry.Terms{
+		Needs: preview.Needs().With(needs...), Risk: preview.Risk,
+		Expires: t.now().Add(t.read.Settings.Limits.GateExpiry), Phase: phaseOf(p),
+	}
+	if len(terms.Needs) == 0 {
 		preview.Calls = nil
 	}
-	if !v.Fail(preview.Settle()) {
-		v.OpenGate(key, s.At, g, run.Shown{Calls: preview.Calls})
+	if err := preview.Settle(); err != nil {
+		return err
 	}
-	return ending{verdict: redo}
+	return t.write.OpenGate(ctx, entry.GateKey(n), p, terms, run.Shown{Calls: preview.Calls})
 }
 
 // toShow previews what gate n is to show: the call that it stands before, with
 // its real values, and every later one that has not been approved yet.
-func (v *visit) toShow(s plan.Site, call *plan.Call, n int) *plan.Preview {
-	j, _ := v.policy(s)
-	if risk := v.Risk(); n > 0 || s.Role == plan.RoleUndo {
-		j.Risk = &risk
+func (t *task) toShow(ctx context.Context, p *plan.Place, call *plan.Call, n int) (*plan.Preview, error) {
+	j, _, err := t.policy(ctx, p)
+	if err != nil {
+		return nil, err
 	}
-	v.List("")
+	if n > 0 || p.InUndo() {
+		j.Risk = new(t.read.Risk())
+	}
+	t.read.LoadAll()
 	var preview *plan.Preview
-	if s.Role == plan.RoleUndo {
-		preview = v.undoPreview(j)
+	if p.InUndo() {
+		preview = t.previewUndos(j)
 	} else {
-		preview = v.Preview(j, true)
+		preview = t.read.Preview(j, true)
 	}
 	if j.Risk != nil {
 		preview.Risk = *j.Risk
@@ -194,16 +157,18 @@ func (v *visit) toShow(s plan.Site, call *plan.Call, n int) *plan.Preview {
 		preview.Calls = slices.Insert(preview.Calls, 0, call)
 	} else {
 		foreseen := preview.Calls[at]
-		call.Undo, call.UndoNone, call.Fallback = foreseen.Undo, foreseen.UndoNone, foreseen.Fallback
+		call.TakeCompanions(foreseen)
 		call.Needs, call.Denied, call.Undecided = call.Needs.With(foreseen.Needs...), foreseen.Denied, nil
 		preview.Calls[at] = call
 	}
 	for earlier := range n {
-		if gate := v.Get(run.Key("", run.KindGate, earlier)); gate != nil && v.Stands(gate) {
-			preview.Calls = slices.DeleteFunc(preview.Calls, func(c *plan.Call) bool {
-				return c != call && c.Denied == "" && gate.Gate.Needs.Include(c.Needs) && v.Covers(gate, c)
-			})
+		gate := t.read.Gate(earlier)
+		if gate == nil || !t.read.Approved(gate) {
+			continue
 		}
+		preview.Calls = slices.DeleteFunc(preview.Calls, func(c *plan.Call) bool {
+			return c != call && c.Denied == "" && gate.Needs.Include(c.Needs) && t.read.Covers(gate, c)
+		})
 	}
-	return preview
+	return preview, nil
 }

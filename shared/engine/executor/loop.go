@@ -1,53 +1,60 @@
 package executor
 
 import (
-	"fmt"
+	"context"
 
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 )
 
 // loop opens the first pass that is not over, or ends the loop.
-func (v *visit) loop(p *plan.Place) verdict {
-	if !v.begun(p) {
-		if d := v.begin(p, run.Facts{}, nil); d.held() {
-			return d
-		}
+func (t *task) loop(ctx context.Context, p *plan.Place, at *position) (move, error) {
+	if err := t.beginOnce(ctx, p); err != nil {
+		return stop, err
 	}
-	done := func(n int) *run.Entry { return v.Get(run.Key(p.PassAt(n).Path, run.KindDone)) }
-	n := run.Search(func(n int) bool { return done(n) != nil })
+	doneKey := func(n int) entry.Key { return entry.DoneKey(p.PassAt(n).Path) }
+	n := t.read.Count(doneKey)
 	pass := p.PassAt(n)
-	if failed := v.Over(pass); failed != nil {
-		if failed.Status != plan.Failed {
-			return redo
+	if end := t.read.Over(pass); end != nil {
+		if end.Status != plan.Failed {
+			return stop, errChanged
 		}
-		return v.failFrom(p, failed)
+		return stop, t.failureOf(end)
 	}
-	if n > 0 && done(n-1).Last {
-		return v.conclude(p, run.Facts{Status: plan.Succeeded, Items: n}, run.Data{}, run.Batch{})
+	var previous *entry.StepEnd
+	if n > 0 {
+		previous = run.Get[*entry.StepEnd](t.read, doneKey(n-1))
+	}
+	if previous != nil && previous.Last {
+		return next, t.conclude(ctx, p, &entry.StepEnd{Status: plan.Succeeded, Items: n}, entry.Data{}, &run.Batch{})
 	}
 	// A pass that began is walked even in a closed loop, so that its calls settle, but only once.
-	left := v.from == pass.Path
-	if v.Closed(p) != nil && (left || !v.begun(pass)) {
-		return v.interrupted(p)
+	if t.read.Closed(p) != nil && (at.from == pass.Path || !t.begun(pass)) {
+		return stop, t.interrupted(p)
 	}
-	if !v.begun(pass) {
-		if n >= p.Loop.Max {
-			return v.fail(p, fmt.Sprintf("after %d passes, this still does not hold: %s", n, p.Loop.Until))
-		}
-		if n > 0 && p.Loop.Every > 0 {
-			if v.Header.Dry {
-				return v.planned(p)
-			}
-			if d := v.until(p, done(n-1).At.Add(p.Loop.Every)); d.held() {
-				return d
-			}
-		}
-		if d := v.begin(pass, run.Facts{}, nil); d.held() {
-			return d
+	if !t.begun(pass) {
+		if err := t.beginPass(ctx, pass, previous); err != nil {
+			return stop, err
 		}
 	}
-	d := say(plan.Enter(0))
-	d.into = pass
-	return d
+	m := enter(0)
+	m.into = pass
+	return m, nil
+}
+
+func (t *task) beginPass(ctx context.Context, pass *plan.Place, previous *entry.StepEnd) error {
+	p := pass.Outer
+	if pass.Number >= p.Loop.Max {
+		return failf("after %d passes, this still does not hold: %s", pass.Number, p.Loop.Until)
+	}
+	if previous != nil && p.Loop.Every > 0 {
+		if t.read.Header.Dry {
+			return t.endDryRun(ctx, p)
+		}
+		if err := t.until(ctx, p, previous.At.Add(p.Loop.Every), "its next pass"); err != nil {
+			return err
+		}
+	}
+	return t.begin(ctx, pass, &entry.Start{}, nil)
 }

@@ -3,161 +3,198 @@ package executor
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
 	"time"
 
 	"writ/shared/connect/tools"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/policy"
 )
 
-// send makes one attempt: evaluate, policy, claim, call, record. When it
-// gives neither a verdict nor a failure, the attempt's outcome is staged.
-func (v *visit) send(a attempt, round string) ending {
-	look := a.Role == plan.RoleVerify || a.Role == plan.RolePrecondition
-	if !look && v.stopped(a.Site) {
-		return ending{verdict: stop}
+// sending is an attempt that is about to be made.
+type sending struct {
+	plan.Site
+	number int
+	// doubted is the attempt before, if that or an earlier one may have written unseen.
+	doubted *entry.Outcome
+	reply   *tools.Reply
+	// round is set on a look.
+	round string
+
+	// call and facts are filled in on the way.
+	call  policy.Call
+	facts entry.Call
+}
+
+// send makes one attempt: evaluate, policy, claim, call, record. Once it gives nil, the attempt has an outcome.
+func (t *task) send(ctx context.Context, s sending) error {
+	if err := t.prepare(ctx, &s); err != nil {
+		return err
 	}
-	c, err := v.Plan.Resolve(v.World(a.At), a.Site, v.Header.Profile)
-	if err != nil {
-		return failure("%s", err)
-	}
-	if err := c.Tool.CheckArgs(c.Args); err != nil {
-		return failure("%s", err)
-	}
-	f, e := v.authorise(a.Site, c)
-	writes := plan.Writes(f.Effect)
-	switch {
-	case e.held() || e.failure != "":
-		return e
-	case look && writes:
-		return failure("%s is not a read with these arguments", f.Tool)
-	}
-	timeout := cmp.Or(a.Timeout, v.Settings.Limits.CallTimeout)
-	if !v.hasTime(timeout) {
-		return ending{verdict: again}
+	timeout := cmp.Or(s.Timeout, t.read.Settings.Limits.CallTimeout)
+	if !hasTime(ctx, timeout) {
+		return errOutOfTime
 	}
 	// Connecting can take long, and no answer should wait for that. A server that has just answered is connected.
-	if (!v.ahead || a.n > 0) && !v.Flush() || v.Fail(v.Ctx.Err()) {
-		return ending{verdict: redo}
+	if !t.ahead || s.number > 0 {
+		if err := t.write.Flush(ctx); err != nil {
+			return err
+		}
 	}
+	req := tools.Request{
+		Catalog: t.read.Catalog, Env: t.read.Header.Env, Run: t.read.ID, Progress: t.read.Progress(s.Path),
+		Server: s.call.Server, Tool: s.call.Tool.Name, Profile: s.call.Profile, Args: s.call.Args, Reply: s.reply,
+	}
+	if err := t.connect(ctx, req, timeout); err != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		outcome, data := t.outcome(s, nil, err)
+		b := run.Unless(entry.ClaimKey(s.Path, s.number))
+		return t.write.Commit(ctx, b.Add(entry.OutcomeKey(s.Path, s.number), outcome, data))
+	}
+	if !s.Looks() {
+		if err := t.lookBefore(ctx, &s); err != nil {
+			return err
+		}
+		if !hasTime(ctx, timeout) {
+			return errOutOfTime
+		}
+	}
+	if err := t.spend(ctx, s.At, entry.SpentKey(s.Path, s.number), entry.Usage{Calls: 1}); err != nil {
+		return err
+	}
+	if s.facts.Writes() {
+		return t.sendWrite(ctx, s, req, timeout)
+	}
+	return t.sendRead(ctx, s, req, timeout)
+}
 
-	req := tools.Request{Catalog: v.Catalog, Env: v.Header.Env, Server: c.Server, Tool: c.Tool.Name, Profile: c.Profile, Args: c.Args, Run: v.ID, Reply: a.reply}
-	req.Progress = v.Progress(a.Path)
-	f.Round, f.Doubt = round, a.doubt
-	if err := v.ready(req, timeout); err != nil {
-		if v.Fail(v.Ctx.Err()) {
-			return ending{verdict: redo}
-		}
-		outcome := v.outcome(a, c, f, nil, err)
-		b := run.Batch{Entries: []*run.Entry{outcome}, Unless: []string{run.Key(a.Path, run.KindClaim, a.n)}}
-		return ending{verdict: v.commit(b, proceed)}
+// prepare evaluates a call's arguments, and holds the call against policy.
+func (t *task) prepare(ctx context.Context, s *sending) (err error) {
+	if !s.Looks() && t.stopped(s.Site) {
+		return errStopped
 	}
-	if !look {
-		if f.Unverified, e = v.prepare(a, writes); e.held() || e.failure != "" {
-			return e
-		}
-		if !v.hasTime(timeout) {
-			return ending{verdict: again}
-		}
+	s.call, err = t.read.Plan.Resolve(t.read.World(s.At), s.Site, t.read.Header.Profile)
+	if err == nil {
+		err = s.call.Tool.CheckArgs(s.call.Args)
 	}
-	if e := v.spend(a.Site, run.Usage{Calls: 1}); e.held() || e.failure != "" {
-		return e
+	if err != nil {
+		return failf("%v", err)
 	}
+	if s.facts, err = t.authorise(ctx, s.Site, s.call); err != nil {
+		return err
+	}
+	if s.Looks() && s.facts.Writes() {
+		return failf("%s is not a read with these arguments", s.facts.Tool)
+	}
+	s.facts.Round, s.facts.Doubt = s.round, s.doubted != nil
+	return cmp.Or(t.read.Err(), ctx.Err())
+}
 
-	ctx, deadline := v.Ctx, time.Now().Add(timeout)
-	if writes {
-		if !v.claim(a, c, f, v.Clock.Now().Add(timeout)) {
-			return ending{verdict: redo}
+func (t *task) connect(ctx context.Context, req tools.Request, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return t.x.Tools.Ready(ctx, req)
+}
+
+func (t *task) sendWrite(ctx context.Context, s sending, req tools.Request, timeout time.Duration) error {
+	deadline := time.Now().Add(timeout)
+	if err := t.claim(ctx, s, t.now().Add(timeout)); err != nil {
+		return err
+	}
+	// Cutting a write short would only make its outcome unknown.
+	outcome, data := t.callTool(context.WithoutCancel(ctx), s, req, deadline)
+	return t.write.Stage(entry.OutcomeKey(s.Path, s.number), outcome, data)
+}
+
+func (t *task) sendRead(ctx context.Context, s sending, req tools.Request, timeout time.Duration) error {
+	if scope, when := t.deadline(s.At); scope != nil && !t.stopped(s.Site) {
+		timeout = min(timeout, when.Sub(t.now()))
+	}
+	if err := cmp.Or(t.write.Flush(ctx), t.read.Err()); err != nil {
+		return err
+	}
+	outcome, data := t.callTool(ctx, s, req, time.Now().Add(timeout))
+	if ctx.Err() != nil {
+		// The read was cut short by Writ, which says nothing of its target.
+		return ctx.Err()
+	}
+	return t.write.Stage(entry.OutcomeKey(s.Path, s.number), outcome, data)
+}
+
+// claim records a write before it is sent. It conflicts once the step is over, or a scope around it has closed.
+func (t *task) claim(ctx context.Context, s sending, deadline time.Time) error {
+	b := run.Unless(slices.Concat(run.EndKeys(s.At), run.CloseKeys(s.At))...)
+	b.Unless = append(b.Unless, entry.OutcomeKey(s.Path, s.number))
+	if s.doubted != nil {
+		b.Unless = append(b.Unless, entry.UnknownKey(s.Path, s.number-1))
+	}
+	if pass := unwinder(s.At); pass != nil {
+		b.Unless = append(b.Unless, entry.UnwindingKey(pass.Path, pass.Epoch))
+	}
+	if t.undoing != nil {
+		if t.read.Has(t.undoing.endKey()) {
+			return errStopped
 		}
-		// Cutting a write short would only make its outcome unknown.
-		ctx = context.WithoutCancel(ctx)
-	} else if scope, when := v.deadline(a.At); scope != nil && !v.stopped(a.Site) {
-		deadline = earlier(deadline, time.Now().Add(when.Sub(v.Clock.Now())))
+		t.noteUndoing(b)
 	}
-	if !writes && (!v.Flush() || v.Err() != nil) {
-		return ending{verdict: redo}
-	}
+	claim := &entry.Claim{Call: s.facts, Sender: t.x.Runs.Engine.Owner(), Deadline: deadline}
+	return t.write.Commit(ctx, b.Add(entry.ClaimKey(s.Path, s.number), claim, entry.Data{Args: s.call.Args}))
+}
+
+func (t *task) callTool(ctx context.Context, s sending, req tools.Request, deadline time.Time) (*entry.Outcome, entry.Data) {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	began := time.Now()
-	result, err := v.x.Tools.Call(run.With(ctx, v.Run), req)
-	if f.Millis = time.Since(began).Milliseconds(); !writes && v.Fail(v.Ctx.Err()) {
-		return ending{verdict: redo}
-	}
-	v.Stage(v.outcome(a, c, f, result, err))
-	return ending{}
+	result, err := t.callSafely(run.With(ctx, t.read.Run), req)
+	millis := time.Since(began).Milliseconds()
+	outcome, data := t.outcome(s, result, err)
+	outcome.Millis = millis
+	return outcome, data
 }
 
-func (v *visit) ready(req tools.Request, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(v.Ctx, timeout)
-	defer cancel()
-	return v.x.Tools.Ready(ctx, req)
-}
-
-// claim records a write before it is sent. It fails once a scope has closed.
-func (v *visit) claim(a attempt, c policy.Call, f run.Facts, deadline time.Time) bool {
-	f.Owner, f.Deadline = v.Engine.Owner(), deadline
-	b := run.Add(v.New(run.Key(a.Path, run.KindClaim, a.n), f, run.Data{Args: c.Args}))
-	b.Unless = []string{run.Key(a.Path, run.KindOutcome, a.n)}
-	if a.doubt {
-		b.Unless = append(b.Unless, run.Key(a.Path, run.KindUnknown, a.n-1))
-	}
-	if a.Role == plan.RoleUndo {
-		b.Unless = append(b.Unless, run.Key("", run.KindRollback, v.Epoch))
-		if key := run.Key("", run.KindUndoing); v.Get(key) == nil {
-			b.Entries = append(b.Entries, v.New(key, run.Facts{}, run.Data{}))
+// callSafely takes a panic for a lost answer, so that the write's claim gets an outcome.
+func (t *task) callSafely(ctx context.Context, req tools.Request) (result any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.x.Runs.Log.Error("a call panicked", "run", req.Run, "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
+			err = tools.Errorf(tools.Lost, "%s.%s met a fault in Writ; the log has it", req.Server, req.Tool)
 		}
-	} else {
-		b.Unless = append(append(b.Unless, run.Key(a.At.Path, run.KindFailed, v.Epoch), run.Key(a.At.Path, run.KindDone)), run.CloseKeys(a.At)...)
-	}
-	return v.Commit(b)
+	}()
+	return t.x.Tools.Call(ctx, req)
 }
 
-func (v *visit) outcome(a attempt, c policy.Call, f run.Facts, result any, err error) *run.Entry {
-	d := run.Data{Value: result}
-	f.Outcome = run.Answered
-	if failed := (*tools.Error)(nil); errors.As(err, &failed) {
-		f.Outcome, f.Pause, d.Error = failed.Delivery, failed.RetryAfter, failed.Message
-		if q := failed.Question; q != nil {
-			d.Value = map[string]any{"message": q.Message, "schema": q.Schema, "state": q.State}
-		}
-	} else if err != nil {
-		f.Outcome, d.Error = tools.Lost, err.Error()
-	} else if a.Expect != nil {
-		vars := a.Vars(v.World(a.At), a.Expect)
-		vars["result"] = result
-		if holds, _, err := a.Expect.Holds(vars); err != nil {
-			f.Outcome, d.Error = run.Unmet, a.At.Withhold(a.Expect, err).Error()
-		} else if !holds {
-			f.Outcome, d.Error = run.Unmet, f.Tool+" answered, but this does not hold: "+a.Expect.String()
+// spend counts usage against the budget, and stops a run that is over it. Cleaning up is never refused.
+func (t *task) spend(ctx context.Context, p *plan.Place, key entry.Key, more entry.Usage) error {
+	total, err := t.write.Spend(ctx, key, more)
+	if err != nil {
+		return err
+	}
+	return t.withinBudget(ctx, p, total)
+}
+
+func (t *task) withinBudget(ctx context.Context, p *plan.Place, spent entry.Usage) error {
+	if exceeded := t.read.Exceeded(spent); exceeded != "" && !p.CleansUp() {
+		return t.halt(ctx, p, entry.CauseFailed, exceeded)
+	}
+	return nil
+}
+
+// halt stops the whole run over a step, whatever the step says about errors. Within an undo, it stops that too.
+func (t *task) halt(ctx context.Context, p *plan.Place, cause entry.Cause, message string) error {
+	scopes := []string{""}
+	if undo := p.UndoAround(); undo != nil && undo != p {
+		scopes = append(scopes, undo.Path)
+	}
+	for _, scope := range scopes {
+		if err := t.closeOnce(ctx, scope, &entry.Close{Cause: cause, Step: p.Path}, message); err != nil {
+			return err
 		}
 	}
-	if d.Error != "" && c.Sensitive {
-		d.Error = v.conceal(a.Site, c.Args, d.Error)
-	}
-	writes := plan.Writes(f.Effect)
-	if !writes || f.Outcome == tools.NotSent {
-		d.Args = c.Args
-	}
-	f.Doubt = writes && (f.Outcome == tools.Lost || f.Doubt && !run.TookEffect(f.Outcome))
-	return v.New(run.Key(a.Path, run.KindOutcome, a.n), f, d)
-}
-
-// spend stops the run once it is over its budget. Cleaning up is never refused.
-func (v *visit) spend(s plan.Site, more run.Usage) ending {
-	if exceeded := v.Spend(more); exceeded != "" && s.Role != plan.RoleUndo && !s.At.InFinally() {
-		return v.halt(s, run.Facts{Status: run.Failed}, exceeded)
-	}
-	return ending{}
-}
-
-// halt stops the whole run over a call, whatever its step says about errors.
-func (v *visit) halt(s plan.Site, cause run.Facts, message string) ending {
-	cause.Step = s.At.Path
-	if v.Get(run.Key("", run.KindClose, v.Epoch)) == nil {
-		v.Close("", cause, run.Data{Error: message})
-	}
-	return failure("%s", message)
+	return &failure{message: message, cause: cause}
 }

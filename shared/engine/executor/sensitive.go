@@ -11,16 +11,16 @@ import (
 )
 
 // conceal takes a call's sensitive arguments, and the values that they were made from, out of a tool's error.
-func (v *visit) conceal(s plan.Site, args map[string]any, message string) string {
+func (t *task) conceal(s plan.Site, args map[string]any, message string) string {
 	var values []string
-	for name, shown := range v.Plan.Mask(s.At.Node, s.With, args, s.At.Sensitive) {
+	for name, shown := range t.read.Plan.MaskArgs(s, args) {
 		if text, _ := shown.(string); text == plan.Masked {
 			values = leaves(values, args[name])
 		}
 	}
-	vars := s.Vars(v.World(s.At), s.With)
+	vars := s.Vars(t.read.World(s.At), s.With)
 	for _, ref := range s.With.Refs() {
-		if value := vars[ref.Name]; v.Plan.RefTaint(s.At.Node, ref).Sensitive {
+		if value := vars[ref.Name]; t.read.Plan.RefTaint(s.At.Node, ref).Sensitive {
 			if fields, ok := value.(map[string]any); ok && ref.Field != "" {
 				value = fields[ref.Field]
 			}
@@ -36,18 +36,18 @@ func (v *visit) conceal(s plan.Site, args map[string]any, message string) string
 }
 
 // message evaluates a step's message, without its sensitive parts.
-func (v *visit) message(p *plan.Place) (string, error) {
+func (t *task) message(p *plan.Place) (string, error) {
 	parts := []*expr.Template{p.Message}
 	if p.Message.Form() == expr.FormText {
 		parts = p.Message.Parts()
 	}
 	var text strings.Builder
 	for _, part := range parts {
-		val, err := v.eval(p, part)
+		val, err := t.eval(p, part)
 		if err != nil {
 			return "", err
 		}
-		if v.Plan.TaintOf(p.Node, part).Sensitive {
+		if t.read.Plan.TaintOf(p.Node, part).Sensitive {
 			val = plan.Masked
 		}
 		text.WriteString(value.Text(val))
@@ -56,8 +56,8 @@ func (v *visit) message(p *plan.Place) (string, error) {
 }
 
 // concealAll withholds the message of an expression that reads a block with anything sensitive in it.
-func (v *visit) concealAll(inside *plan.Place, message string) string {
-	if inside.Parent.Taint.Sensitive || v.Plan.RefTaint(inside.Node, expr.Ref{Name: "inputs"}).Sensitive {
+func (t *task) concealAll(inside *plan.Place, message string) string {
+	if inside.Parent.Taint.Sensitive || t.read.Plan.RefTaint(inside.Node, expr.Ref{Name: "inputs"}).Sensitive {
 		return "an expression over sensitive values failed"
 	}
 	return message

@@ -2,266 +2,187 @@ package executor
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/expr"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/playbook"
 )
 
-// step does what every kind of step has in common, and then its own part.
-func (v *visit) step(p *plan.Place) verdict {
-	if v.Opener().Undo && !p.InFinally() && p.Outer != nil {
-		return stop
+// step does what every kind of step has in common, and its own part in between.
+func (t *task) step(ctx context.Context, p *plan.Place, at *position) (move, error) {
+	if t.read.Opener().Rollback && !p.CleansUp() && p.Outer != nil {
+		return stop, nil
 	}
-	v.prefetch(p)
-	if over := v.Over(p); over != nil {
-		return v.passOn(p, over)
+	t.prefetch(p)
+	if t.read.Over(p) != nil {
+		return t.passOn(ctx, p)
 	}
-	if d := v.enforceDeadline(p); d.held() {
-		return d
+	skipped, err := t.admit(ctx, p)
+	m := next
+	if err == nil && !skipped {
+		m, err = t.perform(ctx, p, at)
 	}
-	if v.Closed(p) != nil {
-		// What began just before the scope closed may not be in the reading yet.
-		if v.Refresh(); v.Over(p) != nil {
-			return redo
-		}
-		if !v.begun(p) {
-			return stop
-		}
-	} else if !v.begun(p) {
-		if d := v.admit(p); d.held() {
-			return d
-		}
-	}
+	return t.wrapUp(ctx, p, m, err)
+}
 
-	switch {
-	case p.StartsRun():
-		return v.child(p)
-	case p.Kind == playbook.KindCall:
-		return v.callStep(p)
-	case p.Kind == playbook.KindAsk:
-		return v.ask(p)
-	case p.Kind == playbook.KindApprove:
-		return v.approve(p)
-	case p.Kind == playbook.KindWait:
-		return v.wait(p)
-	case p.Kind == playbook.KindForeach:
-		return v.foreach(p)
-	case p.Kind == playbook.KindLoop:
-		return v.loop(p)
-	case len(p.Blocks) > 0:
-		return v.enter(p)
+// perform does a step's own part. When that gives next, the step's end is on record.
+func (t *task) perform(ctx context.Context, p *plan.Place, at *position) (move, error) {
+	//exhaustive:enforce
+	switch p.Kind {
+	case playbook.KindCall:
+		return next, t.callStep(ctx, p)
+	case playbook.KindAsk:
+		return next, t.ask(ctx, p)
+	case playbook.KindSet:
+		return next, t.set(ctx, p)
+	case playbook.KindCheck:
+		return next, t.check(ctx, p)
+	case playbook.KindReturn:
+		return next, t.returnEarly(ctx, p)
+	case playbook.KindApprove:
+		return next, t.approve(ctx, p)
+	case playbook.KindWait:
+		return next, t.wait(ctx, p)
+	case playbook.KindAgent:
+		return next, t.child(ctx, p)
+	case playbook.KindForeach:
+		return t.foreach(ctx, p, at)
+	case playbook.KindLoop:
+		return t.loop(ctx, p, at)
+	case playbook.KindPlaybook:
+		if p.Detach {
+			return next, t.child(ctx, p)
+		}
+		return t.enter(ctx, p)
+	case playbook.KindGroup, playbook.KindSwitch, plan.KindPass, plan.KindFinally:
+		return t.enter(ctx, p)
 	}
-	return v.compute(p)
+	return stop, fmt.Errorf("step %s is of the unknown kind %q", p.Path, p.Kind)
+}
+
+// wrapUp records a step's failure, if it has one, and gives the machine's next move.
+func (t *task) wrapUp(ctx context.Context, p *plan.Place, m move, err error) (move, error) {
+	if f, failed := errors.AsType[*failure](err); failed {
+		m, err = next, t.fail(ctx, p, f)
+	}
+	switch {
+	case errors.Is(err, errStopped):
+		return stop, nil
+	case err != nil || !m.is(next):
+		return m, err
+	}
+	return t.passOn(ctx, p)
 }
 
 // prefetch reads, in one round trip, all that a step usually needs.
-func (v *visit) prefetch(p *plan.Place, keys ...string) {
-	keys = append(append(keys, run.CloseKeys(p)...), run.Key(p.Path, run.KindDone), run.Key(p.Path, run.KindFailed, p.Epoch))
+func (t *task) prefetch(p *plan.Place, more ...entry.Key) {
+	keys := slices.Concat(more, run.CloseKeys(p), run.EndKeys(p))
 	if p.Kind == playbook.KindCall {
 		// After an attempt, the executor looks for a later one.
 		for n := range 2 {
-			keys = append(keys, run.Key(p.Path, run.KindClaim, n), run.Key(p.Path, run.KindOutcome, n))
+			keys = append(keys, entry.ClaimKey(p.Path, n), entry.OutcomeKey(p.Path, n))
 		}
 		if p.Precondition != nil {
-			keys = append(keys, run.Key(p.Site(plan.RolePrecondition, nil).Path, run.KindOutcome, 0))
+			keys = append(keys, entry.OutcomeKey(plan.SitePath(p.Path, plan.RolePrecondition), 0))
 		}
-		if first := run.Key("", run.KindGate, 0); !v.Header.Free {
-			keys = append(keys, first, run.DecisionKey(first))
+		if !t.read.Header.NoGateForeseen {
+			keys = append(keys, entry.GateKey(0), entry.DecisionKey(entry.GateKey(0)))
 		}
 	} else {
-		keys = append(keys, startKey(p))
+		keys = append(keys, run.StartKey(p))
+	}
+	if scope := unwinder(p); scope != nil {
+		keys = append(keys, entry.UnwindingKey(scope.Path, p.Epoch))
 	}
 	for _, other := range p.Reads() {
-		keys = append(keys, run.Key(other.Path, run.KindDone), run.Key(other.Path, run.KindOutcome, 0))
+		keys = append(keys, entry.DoneKey(other.Path), entry.OutcomeKey(other.Path, 0))
 	}
-	v.Load(keys...)
+	t.read.Load(keys...)
 }
 
-// startKey is the key of the entry that shows a step, other than a call, to have begun.
-func startKey(p *plan.Place) string {
-	if p.Kind == plan.KindPass && p.Outer.Kind == playbook.KindForeach {
-		return run.Key(p.Path, run.KindOpened, p.Epoch)
-	}
-	return run.Key(p.Path, run.KindStart)
-}
+func (t *task) begun(p *plan.Place) bool { return t.read.Began(p) != nil }
 
-func (v *visit) begun(p *plan.Place) bool {
-	if p.Kind == playbook.KindCall {
-		return v.Get(run.Key(p.Path, run.KindClaim, 0)) != nil || v.Get(run.Key(p.Path, run.KindOutcome, 0)) != nil
+// admit lets a step go on if it has begun, or is to begin now. It records one that its condition skips.
+func (t *task) admit(ctx context.Context, p *plan.Place) (skipped bool, err error) {
+	if err := t.enforceDeadline(ctx, p); err != nil {
+		return false, err
 	}
-	return v.Get(startKey(p)) != nil
-}
-
-// admit proceeds if a step that has not begun is to begin now.
-func (v *visit) admit(p *plan.Place) verdict {
+	if t.read.Closed(p) != nil {
+		// What began just before the scope closed may not be in the reading yet.
+		t.read.Refresh()
+		if t.read.Over(p) != nil {
+			return false, errChanged
+		}
+		if !t.begun(p) {
+			return false, errStopped
+		}
+	}
+	if t.begun(p) {
+		return false, nil
+	}
 	for _, n := range p.Waits {
-		if key := run.Key(p.Outer.Child(n).Path, run.KindDone); v.Get(key) == nil {
-			return v.park(p, time.Time{}, key)
+		if done := entry.DoneKey(p.Outer.Child(n).Path); !t.read.Has(done) {
+			return false, t.park(p, time.Time{}, run.Watches(done))
 		}
 	}
-	holds, _, err := plan.Holds(v.World(p), p, p.If)
+	holds, err := t.holds(p, p.If)
+	if holds || err != nil {
+		return false, err
+	}
+	return true, t.conclude(ctx, p, &entry.StepEnd{Status: plan.Skipped}, entry.Data{}, run.Unless(run.CloseKeys(p)...))
+}
+
+// begin records what a step chose as it began.
+func (t *task) begin(ctx context.Context, p *plan.Place, start *entry.Start, chosen any, unless ...entry.Key) error {
+	b := run.Unless(slices.Concat(unless, run.EndKeys(p), run.CloseKeys(p))...)
+	if p.Reversed != nil {
+		t.noteUndoing(b)
+	}
+	return t.write.Commit(ctx, b.Add(run.StartKey(p), start, entry.Data{Value: chosen}))
+}
+
+// beginOnce records the beginning of a step that chooses nothing, unless that has been done.
+func (t *task) beginOnce(ctx context.Context, p *plan.Place) error {
+	if t.begun(p) {
+		return nil
+	}
+	return t.begin(ctx, p, &entry.Start{}, nil)
+}
+
+// eval evaluates a template at a place. A fault in it fails the step.
+func (t *task) eval(p *plan.Place, template *expr.Template) (any, error) {
+	result, err := plan.Eval(t.read.World(p), p, template)
 	if err != nil {
-		return v.fail(p, err.Error())
+		return nil, failf("%v", err)
 	}
-	if !holds {
-		return v.conclude(p, run.Facts{Status: plan.Skipped}, run.Data{}, run.Batch{Unless: run.CloseKeys(p)})
-	}
-	return proceed
+	return result, nil
 }
 
-// begin records what a step chose as it began, and proceeds unless another writer came first.
-func (v *visit) begin(p *plan.Place, f run.Facts, value any, unless ...string) verdict {
-	start := v.New(startKey(p), f, run.Data{Value: value})
-	unless = append(unless, run.Key(p.Path, run.KindDone), run.Key(p.Path, run.KindFailed, p.Epoch))
-	return v.commit(run.Batch{Entries: []*run.Entry{start}, Unless: append(unless, run.CloseKeys(p)...)}, proceed)
-}
-
-func (v *visit) eval(p *plan.Place, t *expr.Template) (any, error) {
-	return plan.Eval(v.World(p), p, t)
-}
-
-// compute does a set, a check or a return.
-func (v *visit) compute(p *plan.Place) verdict {
-	b := run.Batch{Unless: run.CloseKeys(p)}
-	if p.Kind == playbook.KindCheck {
-		holds, _, err := plan.Holds(v.World(p), p, p.Value)
-		if err != nil {
-			return v.fail(p, err.Error())
-		}
-		if holds {
-			return v.succeed(p, true, b)
-		}
-		if p.Message != nil {
-			if message, err := v.message(p); err == nil {
-				return v.fail(p, message)
-			}
-		}
-		return v.fail(p, "this does not hold: "+p.Value.String())
-	}
-	value, err := v.eval(p, p.Value)
+// holds is eval for a condition. One that is left out holds.
+func (t *task) holds(p *plan.Place, condition *expr.Template) (bool, error) {
+	holds, _, err := plan.Holds(t.read.World(p), p, condition)
 	if err != nil {
-		return v.fail(p, err.Error())
+		return false, failf("%v", err)
 	}
-	if p.Kind == playbook.KindReturn {
-		key := run.Key(p.PlaybookAround().Path, run.KindClose, p.Epoch)
-		if !slices.Contains(b.Unless, key) {
-			return v.fail(p, "return cannot be used in finally")
-		}
-		b.Entries = []*run.Entry{v.New(key, run.Facts{Status: run.Returned, Step: p.Path, From: run.Key(p.Path, run.KindDone)}, run.Data{})}
-		b.Unless = slices.DeleteFunc(b.Unless, func(k string) bool { return k == key })
-		if d := v.succeed(p, value, b); d.is(redo) {
-			return d
-		}
-		v.Wake()
-		return stop
-	}
-	return v.succeed(p, value, b)
+	return holds, nil
 }
 
-func (v *visit) succeed(p *plan.Place, value any, b run.Batch) verdict {
-	return v.conclude(p, run.Facts{Status: plan.Succeeded}, run.Data{Value: value}, b)
+// endDryRun ends a dry run, which has come to something that it may not do.
+func (t *task) endDryRun(ctx context.Context, p *plan.Place) error {
+	return cmp.Or(t.closeOnce(ctx, "", &entry.Close{Cause: entry.CausePlanned, Step: p.Path}, ""), errStopped)
 }
 
-// conclude records that a step is over for good, along with a batch.
-func (v *visit) conclude(p *plan.Place, f run.Facts, d run.Data, b run.Batch) verdict {
-	done := v.New(run.Key(p.Path, run.KindDone), f, d)
-	b.Entries, b.Unless = append(b.Entries, done), append(b.Unless, run.Key(p.Path, run.KindFailed, p.Epoch))
-	if !v.Commit(b) {
-		return redo
+// closeOnce closes a scope, unless something else has.
+func (t *task) closeOnce(ctx context.Context, scope string, closing *entry.Close, message string) error {
+	if t.read.ClosedAt(scope) != nil || t.read.Ended() != nil {
+		return nil
 	}
-	return v.passOn(p, done)
-}
-
-func (v *visit) fail(p *plan.Place, message string) verdict {
-	return v.failAs(p, run.Facts{Status: run.Failed, Step: p.Path}, message)
-}
-
-// failAs records a failure and, in the same commit, closes the widest scope that
-// it brings down. The cause says which step began it, and how the run would end.
-func (v *visit) failAs(p *plan.Place, cause run.Facts, message string) verdict {
-	f, d := run.Facts{Status: plan.Failed, Step: cause.Step, Reason: cause.Status}, run.Data{Error: message}
-	if p.Continue {
-		return v.conclude(p, f, d, run.Batch{})
-	}
-	failed := v.New(run.Key(p.Path, run.KindFailed, p.Epoch), f, d)
-	b := run.Batch{Entries: []*run.Entry{failed}, Unless: []string{run.Key(p.Path, run.KindDone)}}
-	scope := p
-	for !run.Absorbs(scope) {
-		scope = scope.Outer
-	}
-	closes := false
-	if scope.Kind == plan.KindPass && (scope == p || scope.Outer.OneCall()) {
-		b.Entries = append(b.Entries, v.countFailure(scope.Outer, f, d))
-	} else if key := run.Key(scope.Path, run.KindClose, p.Epoch); scope != p && v.Get(key) == nil {
-		b.Entries, closes = append(b.Entries, v.New(key, cause, d)), true
-	}
-	if !v.Commit(b) {
-		return redo
-	}
-	if closes {
-		v.Wake()
-	}
-	return v.passOn(p, failed)
-}
-
-// passOn gives the verdict of a step that is over, after telling whoever waits
-// for it. It runs at every visit, so a crash in between loses nothing.
-func (v *visit) passOn(p *plan.Place, over *run.Entry) verdict {
-	if p.Wakes {
-		v.Wake()
-	}
-	if p.Outer != nil && p.Outer.Join > 0 {
-		v.join(p.Outer)
-	}
-	if over.Status == plan.Failed && !p.Continue {
-		return stop
-	}
-	return next
-}
-
-// deadline gives the scope of a step that runs out of time first, and when.
-func (v *visit) deadline(p *plan.Place) (first *plan.Place, when time.Time) {
-	for _, scope := range run.Scopes(p) {
-		limit := scope.Timeout
-		if scope.Outer == nil {
-			limit = v.Budget().Time
-		}
-		if limit == 0 {
-			continue
-		}
-		if start := v.Get(startKey(scope)); start != nil {
-			if t := v.Since(start.At).Add(limit); first == nil || t.Before(when) {
-				first, when = scope, t
-			}
-		}
-	}
-	return first, when
-}
-
-// enforceDeadline closes a scope that is out of time.
-func (v *visit) enforceDeadline(p *plan.Place) verdict {
-	scope, when := v.deadline(p)
-	if scope == nil || v.Clock.Now().Before(when) || v.Closed(p) != nil || v.Ended() != nil {
-		return proceed
-	}
-	message := fmt.Sprintf("timed out after %s", scope.Timeout)
-	if scope.Outer == nil {
-		message = fmt.Sprintf("the run has used its budget of %s", v.Budget().Time)
-	}
-	v.Close(scope.Path, run.Facts{Status: run.Failed, Step: cmp.Or(scope.Path, p.Path)}, run.Data{Error: message})
-	return redo
-}
-
-// interrupted ends a step that was under way when a scope closed. Only its own
-// timeout fails it; otherwise it is left as it was, for a resume to go on with.
-func (v *visit) interrupted(p *plan.Place) verdict {
-	if own := v.Get(run.Key(p.Path, run.KindClose, p.Epoch)); own != nil {
-		return v.failAs(p, run.Facts{Status: own.Status, Step: own.Step}, v.Data(own).Error)
-	}
-	return stop
+	return t.write.Close(ctx, scope, closing, message)
 }

@@ -1,73 +1,137 @@
 package executor
 
 import (
+	"context"
 	"fmt"
-	"strings"
+	"slices"
 
+	"writ/shared/engine/attempt"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/policy"
 )
 
-// rollBack undoes writes one at a time, and records how far it got.
-func (v *visit) rollBack(asked bool) verdict {
-	f, d := run.Facts{Status: run.Finished}, run.Data{}
-	for _, w := range v.Writes() {
-		reason := w.Obstacle(asked)
-		if reason == "" && w.At.Undo != nil {
-			e := v.undo(w)
-			if e.held() {
-				return e.verdict
-			}
-			if e.answer == nil {
-				reason = "its undo failed: " + e.failure
-			} else if !v.Commit(run.Add(v.New(run.Key(w.At.Path, run.KindUndone), run.Facts{From: e.answer.Key}, run.Data{}))) {
-				return redo
-			}
-		}
-		if reason != "" {
-			f.Status, f.Step, d.Error = run.Failed, w.At.Path, fmt.Sprintf("rollback stopped at %s: %s", w.At.Path, reason)
-			break
-		}
-	}
-	// With nothing undone, nothing has been rolled back.
-	f.Undo = f.Status == run.Finished && v.Get(run.Key("", run.KindUndoing)) != nil
-	return v.commit(run.Add(v.New(run.Key("", run.KindRollback, v.Epoch), f, d)), proceed)
+// undoing is the undo that a task is working on.
+type undoing struct {
+	*run.Undo
+	scope    *plan.Place
+	rollback *run.Rollback
 }
 
-// undo sends a write's undo, under the locks of the inlined playbooks around it, which they have let go of.
-func (v *visit) undo(w run.Write) (e ending) {
-	site := w.At.Site(plan.RoleUndo, v.Data(w.Answer).Value)
-	var locked []*plan.Place
-	for p := w.At; p.Outer != nil; p = p.Outer {
-		if p.Playbook != nil && p.Playbook.Lock != nil {
-			locked = append(locked, p)
-		}
+// endKey is the key of the entry after which no more of the scope's undos may be sent.
+func (u *undoing) endKey() entry.Key { return entry.RollbackKey(u.scope.Path, u.scope.Epoch) }
+
+// noteUndoing ties the batch that begins an undo to its rollback. From then on the scope cannot be resumed.
+func (t *task) noteUndoing(b *run.Batch) {
+	if !t.read.Has(t.undoing.endKey()) {
+		b.Unless = append(b.Unless, t.undoing.endKey())
 	}
-	name := func(p *plan.Place) string { return fmt.Sprintf("%s-%d", site.Path, strings.Count(p.Path, ".")) }
-	for i := len(locked) - 1; i >= 0 && !e.held(); i-- {
-		e.verdict = v.acquire(locked[i], name(locked[i]), true)
+	if key := entry.UndoingKey(t.undoing.scope.Path); !t.read.Has(key) {
+		b.Add(key, &entry.Mark{}, entry.Data{})
 	}
-	if !e.held() {
-		e = v.call(site)
-	}
-	for i := 0; i < len(locked) && !e.held(); i++ {
-		v.release(name(locked[i]))
-	}
-	return e
 }
 
-// undoPreview lists the undos that a rollback has yet to send.
-func (v *visit) undoPreview(j policy.Judge) *plan.Preview {
+// rollBack undoes the writes in a scope one at a time, and records how far it got.
+func (t *task) rollBack(ctx context.Context, scope *plan.Place) error {
+	key := entry.RollbackKey(scope.Path, scope.Epoch)
+	if t.read.Has(key) {
+		return nil
+	}
+	ledger := t.read.LedgerOf(scope)
+	if err := t.awaitWritesInFlight(ctx, scope); err != nil {
+		return err
+	}
+	rollback := t.read.Rollback(scope, ledger, t.askedToUndo())
+	for undo := rollback.Next(); undo != nil; undo = rollback.Next() {
+		end, err := t.undo(ctx, &undoing{Undo: undo, scope: scope, rollback: rollback})
+		if err != nil {
+			return err
+		}
+		if end.Status == plan.Succeeded {
+			continue
+		}
+		reason := "its undo failed: " + t.read.Data(end).Error
+		switch {
+		case end.Cause != entry.CauseFailed:
+			// A person or a rule has said no.
+			rollback.Abandon(undo.For, reason)
+		case undo.For.Effect == attempt.MayHave && undo.At.Reversed.Node == undo.For.At.Node:
+			// There may have been nothing to undo.
+			rollback.Note(undo.For, reason)
+		default:
+			rollback.Stop(undo.For, reason)
+		}
+	}
+	if rollback.Reason == "" {
+		return t.write.Put(ctx, key, &entry.Rollback{Status: entry.RollbackFinished}, entry.Data{})
+	}
+	message := fmt.Sprintf("rollback stopped at %s: %s", rollback.Obstacle, rollback.Reason)
+	return t.write.Put(ctx, key, &entry.Rollback{Status: entry.RollbackStopped, Step: rollback.Obstacle}, entry.Data{Error: message})
+}
+
+// awaitWritesInFlight waits for the writes in a scope that another delivery of a task is sending.
+func (t *task) awaitWritesInFlight(ctx context.Context, scope *plan.Place) error {
+	for _, e := range t.read.List(scope.Path) {
+		claim, ok := e.(*entry.Claim)
+		if !ok {
+			continue
+		}
+		parts := claim.Key.Parts()
+		if t.read.Has(entry.OutcomeKey(parts.Path, parts.Number)) {
+			continue
+		}
+		// An undo waits for its own sender, when the rollback comes to it.
+		step, _ := plan.SplitSitePath(parts.Path)
+		if p := t.read.Find(step); p != nil && scope.Holds(p) && !p.InUndo() {
+			return t.awaitSender(ctx, claim)
+		}
+	}
+	return nil
+}
+
+// undo takes an undo to its end, under the locks that its write was made under.
+func (t *task) undo(ctx context.Context, u *undoing) (*entry.StepEnd, error) {
+	t.undoing = u
+	defer func() { t.undoing = nil }()
+	t.prefetch(u.At)
+	locks := t.locksFor(u.At)
+	if t.read.Over(u.At) == nil {
+		for _, lock := range locks {
+			if err := t.acquire(ctx, lock); err != nil {
+				return nil, err
+			}
+		}
+		if err := t.walkPatiently(ctx, u.At); err != nil {
+			return nil, err
+		}
+	}
+	end := t.read.Over(u.At)
+	if end == nil {
+		// Another task has finished the rollback.
+		return nil, errChanged
+	}
+	for _, lock := range slices.Backward(locks) {
+		if err := t.release(ctx, lock.path); err != nil {
+			return nil, err
+		}
+	}
+	return end, nil
+}
+
+// consentNeed is asked of an undo whose write may not have taken effect. Undoing a
+// create that failed, say, could delete what was there before.
+var consentNeed = policy.Need{Rule: "this undoes a step that failed, and may not have taken effect", Confirm: true}
+
+// previewUndos shows the undo at hand, and those that its rollback has yet to send.
+func (t *task) previewUndos(j policy.Judge) *plan.Preview {
 	preview := &plan.Preview{}
-	for _, w := range v.Writes() {
-		if w.Obstacle(true) != "" {
-			break
-		}
-		if s := w.At.Site(plan.RoleUndo, v.Data(w.Answer).Value); s.Call != nil {
-			if c, err := v.Plan.Resolve(v.World(w.At), s, v.Header.Profile); err == nil {
-				preview.Calls = append(preview.Calls, v.Plan.Describe(s, c, j.Rule(c)))
+	for _, undo := range append([]*run.Undo{t.undoing.Undo}, t.undoing.rollback.Rest()...) {
+		for _, call := range t.read.PreviewUndo(j, undo.At).Calls {
+			if undo.NeedsConsent && plan.Writes(call.Effect) {
+				call.Needs = call.Needs.With(consentNeed)
 			}
+			preview.Calls = append(preview.Calls, call)
 		}
 	}
 	return preview

@@ -1,53 +1,68 @@
 package executor
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"writ/shared/engine/attempt"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
+	"writ/shared/lang/plan"
 )
 
-// settleDoubt takes a verify that was false before the write, and holds now, as its answer.
-func (v *visit) settleDoubt(a attempt) ending {
-	if a.previous.Unverified && v.Get(run.Key(a.Path, run.KindUnknown, a.n-1)) == nil {
-		if e := v.verify(a.Site, a.previous); e.held() && !e.is(stop) {
-			return e
-		} else if e.answer != nil {
-			f := run.Facts{Status: run.ResolvedDone, Reason: "its verify did not hold before the write, and holds now"}
-			return ending{verdict: v.commit(run.Add(v.New(run.Key(a.Path, run.KindResolution, a.n-1), f, run.Data{})), redo)}
+// settleDoubt finds out whether a write that got no answer took effect. The step's
+// verify can tell if it did not hold just before the write and holds now. It cannot give
+// the write's result, though, so if anything reads that, a person has to.
+func (t *task) settleDoubt(ctx context.Context, s plan.Site, last attempt.Attempt) error {
+	if !last.Outcome.VerifyWasFalse || last.Unknown != nil || t.read.Plan.ResultIsRead(s.At.Node) {
+		return t.askWhatHappened(ctx, s, last)
+	}
+	err := t.verify(ctx, s, nil, last.Outcome.At)
+	if isFailure(err) || errors.Is(err, errStopped) {
+		return t.askWhatHappened(ctx, s, last)
+	}
+	if err != nil {
+		return err
+	}
+	n := last.Outcome.Key.Parts().Number
+	done := &entry.Resolution{As: entry.ResolvedDone, Reason: "its verify did not hold before the write, and holds now"}
+	b := run.Unless(entry.ClaimKey(s.Path, n+1))
+	return t.write.Commit(ctx, b.Add(entry.ResolutionKey(s.Path, n), done, entry.Data{}))
+}
+
+// askWhatHappened waits for a person, however the run is being stopped.
+func (t *task) askWhatHappened(ctx context.Context, s plan.Site, last attempt.Attempt) error {
+	text := fmt.Sprintf("Nobody knows whether %s took effect in step %s.", last.Outcome.Tool, s.Path)
+	return t.askPerson(ctx, s, last, run.WaitUnknown, run.NoticeUnknown, text)
+}
+
+// askForInput waits for a person to give a tool the input that it asked for.
+func (t *task) askForInput(ctx context.Context, s plan.Site, last attempt.Attempt) error {
+	if t.stopped(s) || t.read.Header.Dry {
+		return failf("%s asked for input: %s", last.Outcome.Tool, t.read.Data(last.Outcome).Error)
+	}
+	text := fmt.Sprintf("%s asks for input in step %s.", last.Outcome.Tool, s.Path)
+	return t.askPerson(ctx, s, last, run.WaitInput, run.NoticeWaiting, text)
+}
+
+func (t *task) askPerson(ctx context.Context, s plan.Site, last attempt.Attempt, kind, event, text string) error {
+	n := last.Outcome.Key.Parts().Number
+	question, answer := entry.UnknownKey(s.Path, n), entry.ResolutionKey(s.Path, n)
+	if last.Unknown == nil {
+		b := run.Unless(answer, entry.ClaimKey(s.Path, n+1))
+		b.Changes = t.read.Notices(event, question, text)
+		b.Add(question, &entry.Unknown{Wait: kind, From: last.Outcome.Key}, entry.Data{})
+		if err := t.write.Commit(ctx, b); err != nil {
+			return err
 		}
 	}
-	return ending{verdict: v.unknown(a)}
-}
-
-// unknown waits for a person, however the run is being stopped.
-func (v *visit) unknown(a attempt) verdict {
-	text := fmt.Sprintf("Nobody knows whether %s took effect in step %s.", a.previous.Tool, a.Path)
-	return v.askPerson(a, run.WaitUnknown, run.NoticeUnknown, text)
-}
-
-// question waits for a person to give a tool the input that it asked for.
-func (v *visit) question(a attempt) ending {
-	if v.stopped(a.Site) || v.Header.Dry {
-		return failure("%s asked for input: %s", a.previous.Tool, v.Data(a.previous).Error)
-	}
-	return ending{verdict: v.askPerson(a, run.WaitInput, run.NoticeWaiting, fmt.Sprintf("%s asks for input in step %s.", a.previous.Tool, a.Path))}
-}
-
-func (v *visit) askPerson(a attempt, kind, event, text string) verdict {
-	key, resolution := run.Key(a.Path, run.KindUnknown, a.n-1), run.Key(a.Path, run.KindResolution, a.n-1)
-	if v.Get(key) == nil {
-		b := run.Add(v.New(key, run.Facts{Status: kind, From: a.previous.Key}, run.Data{}))
-		b.Unless, b.Changes = []string{resolution, run.Key(a.Path, run.KindClaim, a.n)}, v.Notices(event, key, text)
-		if !v.Commit(b) {
-			return redo
-		}
-	}
-	d := v.park(a.At, time.Time{}, resolution)
-	w := run.Wait{Kind: kind, Path: a.Path, On: key, EndedBy: watches(resolution)}
+	parked := t.park(s.At, time.Time{}, run.Watches(answer))
+	wait := run.Wait{Kind: kind, Path: s.Path, On: string(question), EndedBy: run.Watches(answer)}
 	if kind == run.WaitInput {
-		w.EndedBy = d.Park.Watch
+		// Unlike an unknown outcome, a question is over once the run is stopped.
+		wait.EndedBy = parked.park.Watch
 	}
-	v.Announce(w)
-	return d
+	return t.announce(ctx, wait, parked)
 }

@@ -1,103 +1,137 @@
 package executor
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
 	"writ/shared/base/value"
-	"writ/shared/connect/tools"
+	"writ/shared/engine/attempt"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
+	"writ/shared/lang/expr"
 	"writ/shared/lang/plan"
 )
 
-// verify looks until the step's verify holds, or its time is up. The write is
-// the call that it follows, and after the entry that ended that call.
-func (v *visit) verify(write plan.Site, after *run.Entry) ending {
-	var result any
-	if after.Outcome != tools.Lost {
-		result = v.Data(after).Value
-	}
+// verify looks until the step's verify holds, or its time is up. It follows a
+// write that gave a result and ended at a time.
+func (t *task) verify(ctx context.Context, write plan.Site, result any, ended time.Time) error {
 	s := write.At.Site(plan.RoleVerify, result)
-	round := fmt.Sprintf("%s/%d/%d", write.Role, v.Epoch, v.Count(run.Key(write.Path, run.KindOutcome)))
-	deadline := v.Since(after.At).Add(s.Within)
-	for v.Err() == nil {
-		if look := v.lastOutcome(s.Path); look != nil && look.Round == round {
-			switch {
-			case look.Outcome == run.Answered:
-				return ending{answer: look}
-			case s.Within == 0:
-				return failure("verify: %s", v.Data(look).Error)
-			case !look.At.Before(deadline):
-				return failure("verify, after %s: %s", s.Within, v.Data(look).Error)
-			case v.stopped(s):
-				return failure("the run was stopped before verify held: %s", v.Data(look).Error)
+	round := fmt.Sprintf("%s/%d/%d", write.Role, t.read.Epoch, t.read.Outcomes(write.Path))
+	deadline := t.read.Since(ended).Add(s.Within)
+	look := t.read.LastOutcome(s.Path)
+	for {
+		if look != nil && look.Round == round && !t.awaitsRoom(s) {
+			if look.Delivery == entry.Answered {
+				return nil
 			}
-			if d := v.until(s.At, earlier(look.At.Add(s.Every), deadline)); d.held() {
-				return ending{verdict: d}
+			if err := t.awaitNextLook(ctx, s, look, deadline); err != nil {
+				return err
 			}
 		}
-		if e := v.look(s, round); e.held() || e.failure != "" {
-			return e
+		var err error
+		if look, err = t.look(ctx, s, round); err != nil {
+			return err
 		}
 	}
-	return ending{verdict: redo}
 }
 
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
+// awaitNextLook follows a look at which the verify did not hold.
+func (t *task) awaitNextLook(ctx context.Context, s plan.Site, look *entry.Outcome, deadline time.Time) error {
+	message := t.read.Data(look).Error
+	switch {
+	case s.Within == 0 || look.Hopeless:
+		return failf("verify: %s", message)
+	case !look.At.Before(deadline):
+		return failf("verify, after %s: %s", s.Within, message)
+	case t.stopped(s):
+		return failf("the run was stopped before verify held: %s", message)
 	}
-	return a
+	when := look.At.Add(min(s.Every, deadline.Sub(look.At)))
+	return t.until(ctx, s.At, when, "its verify looks again")
 }
 
-// look makes one read for a precondition or a verify, and stages its outcome.
-func (v *visit) look(s plan.Site, round string) ending {
-	e := v.send(attempt{Site: s, n: v.Count(run.Key(s.Path, run.KindOutcome))}, round)
-	if e.failure != "" {
-		e.failure = string(s.Role) + ": " + e.failure
+// look makes one read for a precondition or a verify.
+func (t *task) look(ctx context.Context, s plan.Site, round string) (*entry.Outcome, error) {
+	for {
+		if t.awaitsRoom(s) {
+			when := t.read.LastOutcome(s.Path).At.Add(attempt.ThrottledPause(t.throttled(s)))
+			if err := t.until(ctx, s.At, when, "its next attempt"); err != nil {
+				return nil, err
+			}
+		}
+		n := t.read.Outcomes(s.Path)
+		err := t.send(ctx, sending{Site: s, number: n, round: round})
+		if f, failed := errors.AsType[*failure](err); failed {
+			f.message = string(s.Role) + ": " + f.message
+		}
+		if err = cmp.Or(t.read.Err(), err); err != nil {
+			return nil, err
+		}
+		if !t.awaitsRoom(s) {
+			return run.Get[*entry.Outcome](t.read, entry.OutcomeKey(s.Path, n)), nil
+		}
 	}
-	return e
 }
 
-// prepare makes the reads that come just before a write: whether its verify
+// awaitsRoom reports whether the last look does not count, because Writ had no room to send it.
+func (t *task) awaitsRoom(s plan.Site) bool {
+	times := t.throttled(s)
+	return times > 0 && times < attempt.MaxThrottled && !t.stopped(s)
+}
+
+// throttled counts the latest looks for which Writ had no room.
+func (t *task) throttled(s plan.Site) (times int) {
+	for n := t.read.Outcomes(s.Path) - 1; n >= 0 && times < attempt.MaxThrottled; n-- {
+		look := run.Get[*entry.Outcome](t.read, entry.OutcomeKey(s.Path, n))
+		if look == nil || !look.Throttled || look.Epoch != t.read.Epoch {
+			break
+		}
+		times++
+	}
+	return times
+}
+
+// lookBefore makes the reads that come just before a call: whether its verify
 // holds already, and its precondition.
-func (v *visit) prepare(a attempt, writes bool) (unverified bool, e ending) {
-	if a.Role == plan.RoleUndo {
-		return false, ending{}
+func (t *task) lookBefore(ctx context.Context, s *sending) error {
+	if s.doubted != nil {
+		// After an attempt that may have written, neither proves anything.
+		s.facts.VerifyWasFalse = s.doubted.VerifyWasFalse
+		return nil
 	}
-	round := "before/" + strconv.Itoa(a.n)
-	if s := a.At.Site(plan.RoleVerify, value.Unknown{}); s.Call != nil && writes {
-		if a.doubt {
-			unverified = a.previous.Unverified
-		} else if c, err := v.Plan.Resolve(v.World(a.At), s, v.Header.Profile); err == nil && value.Known(c.Args) && !readsOwn(s) {
-			if e := v.look(s, round); e.held() {
-				return false, e
-			} else if look := v.lastOutcome(s.Path); e.failure == "" && look != nil {
-				unverified = look.Outcome == run.Unmet || look.Outcome == tools.Failed
-			}
+	round := "before/" + strconv.Itoa(s.number)
+	if verify := s.At.Site(plan.RoleVerify, value.Unknown{}); s.facts.Writes() && t.canLookEarly(verify) {
+		look, err := t.look(ctx, verify, round)
+		if err != nil && !isFailure(err) {
+			return err
 		}
+		// A look that failed says nothing of the target.
+		s.facts.VerifyWasFalse = look != nil && look.Delivery == entry.Unmet && !look.Unreadable
 	}
-	// After an attempt that may have written, a precondition proves nothing.
-	s := a.At.Site(plan.RolePrecondition, nil)
-	if s.Call == nil || a.doubt {
-		return unverified, ending{}
+	if s.At.Precondition == nil {
+		return nil
 	}
-	if e := v.look(s, round); e.held() || e.failure != "" {
-		return false, e
+	look, err := t.look(ctx, s.At.Site(plan.RolePrecondition, nil), round)
+	if err == nil && look.Delivery != entry.Answered {
+		return failf("precondition: %s", t.read.Data(look).Error)
 	}
-	if look := v.lastOutcome(s.Path); look == nil || look.Outcome != run.Answered {
-		return false, failure("precondition: %s", v.Data(look).Error)
-	}
-	return unverified, ending{}
+	return err
 }
 
-// readsOwn reports whether a verify's expect needs the write's own result.
-func readsOwn(s plan.Site) bool {
-	for _, ref := range s.Expect.Refs() {
-		if ref.Name == "steps" && ref.Field == s.At.ID {
-			return true
-		}
+// canLookEarly reports whether there is a verify, and it does without the write's own result.
+func (t *task) canLookEarly(s plan.Site) bool {
+	if s.Call == nil {
+		return false
 	}
-	return false
+	readsOwnStep := func(ref expr.Ref) bool { return ref.Name == "steps" && ref.Field == s.At.ID }
+	if slices.ContainsFunc(s.Expect.Refs(), readsOwnStep) {
+		return false
+	}
+	call, err := t.read.Plan.Resolve(t.read.World(s.At), s, t.read.Header.Profile)
+	return err == nil && value.Known(call.Args)
 }

@@ -1,78 +1,90 @@
 package executor
 
 import (
+	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"writ/shared/base/value"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
+	"writ/shared/lang/expr"
 	"writ/shared/lang/plan"
 )
 
 // wait waits for a time or an event.
-func (v *visit) wait(p *plan.Place) verdict {
-	if v.Header.Dry {
-		return v.planned(p)
+func (t *task) wait(ctx context.Context, p *plan.Place) error {
+	if t.read.Header.Dry {
+		return t.endDryRun(ctx, p)
 	}
-	if !v.begun(p) {
-		deadline, err := v.wakeTime(p)
+	if !t.begun(p) {
+		deadline, err := t.wakeTime(p)
 		if err != nil {
-			return v.fail(p, err.Error())
+			return err
 		}
-		if d := v.begin(p, run.Facts{Deadline: deadline}, nil); d.held() {
-			return d
+		if err := t.begin(ctx, p, &entry.Start{Deadline: deadline}, nil); err != nil {
+			return err
 		}
 	}
-	if v.Closed(p) != nil {
-		return v.interrupted(p)
+	if t.read.Closed(p) != nil {
+		return t.interrupted(p)
 	}
-	start := v.Get(startKey(p))
+	start := t.read.Chosen(p)
 	if p.Wait.Event != "" {
-		return v.event(p, start)
+		return t.takeEvent(ctx, p, start.At)
 	}
-	d := v.until(p, start.Deadline)
-	if d.Park != nil {
-		return v.await(p, run.Wait{Kind: run.WaitTimer, Until: start.Deadline})
+	if err := t.until(ctx, p, start.Deadline, ""); err != nil {
+		return err
 	}
-	if d.held() {
-		return d
-	}
-	return v.succeed(p, nil, run.Batch{})
+	return t.succeed(ctx, p, nil, &run.Batch{})
 }
 
-func (v *visit) wakeTime(p *plan.Place) (time.Time, error) {
+// wakeTime gives the time at which a wait is over, which is zero for an event.
+func (t *task) wakeTime(p *plan.Place) (time.Time, error) {
 	if p.Wait.For != nil {
-		d, err := v.duration(p, p.Wait.For)
-		return v.Clock.Now().Add(d), err
+		length, err := t.duration(p, p.Wait.For)
+		return t.now().Add(length), err
 	}
-	val, err := v.eval(p, p.Wait.Until)
+	given, err := t.eval(p, p.Wait.Until)
 	if err != nil || p.Wait.Until == nil {
 		return time.Time{}, err
 	}
-	t, err := time.Parse(time.RFC3339, value.Text(val))
+	when, err := time.Parse(time.RFC3339, value.Text(given))
 	if err != nil {
-		err = fmt.Errorf("%s: until must be a time with its zone, such as 2030-01-31T22:00:00Z, not %q", p.Wait.Until.Position(), value.Text(val))
+		err = fmt.Errorf("%s: until must be a time with its zone, such as 2030-01-31T22:00:00Z, not %q", p.Wait.Until.Position(), value.Text(given))
+		return when, failf("%v", p.Withhold(p.Wait.Until, err))
 	}
-	return t, p.Withhold(p.Wait.Until, err)
+	return when, nil
 }
 
-// event takes the oldest signal that no other step has taken.
-func (v *visit) event(p *plan.Place, start *run.Entry) verdict {
+func (t *task) duration(p *plan.Place, template *expr.Template) (time.Duration, error) {
+	given, err := t.eval(p, template)
+	if err != nil {
+		return 0, err
+	}
+	length, err := value.Duration(given)
+	if err != nil {
+		return 0, failf("%v", p.Withhold(template, fmt.Errorf("%s: %w", template.Position(), err)))
+	}
+	return length, nil
+}
+
+// takeEvent takes the oldest signal that no other step has taken.
+func (t *task) takeEvent(ctx context.Context, p *plan.Place, began time.Time) error {
 	name := p.Wait.Event
-	taken := run.EventKey(run.KindTaken, name)
-	number := "/" + strconv.Itoa(v.Count(taken))
-	key := run.EventKey(run.KindEvent, name) + number
+	n := t.read.Count(func(n int) entry.Key { return entry.TakenKey(name, n) })
+	key := entry.EventKey(name, n)
 	var deadline time.Time
 	if p.Wait.Within > 0 {
-		deadline = v.Since(start.At).Add(p.Wait.Within)
+		deadline = t.read.Since(began).Add(p.Wait.Within)
 	}
-	if signal := v.Get(key); signal != nil && (deadline.IsZero() || signal.At.Before(deadline)) {
-		b := run.Add(v.New(taken+number, run.Facts{Step: p.Path}, run.Data{}))
-		return v.conclude(p, run.Facts{Status: plan.Succeeded, From: key}, run.Data{}, b)
+	inTime := func(at time.Time) bool { return deadline.IsZero() || at.Before(deadline) }
+	if signal := t.read.Get(key); signal != nil && inTime(signal.Base().At) {
+		b := new(run.Batch).Add(entry.TakenKey(name, n), &entry.Taken{Step: p.Path}, entry.Data{})
+		return t.conclude(ctx, p, &entry.StepEnd{Status: plan.Succeeded, From: key}, entry.Data{}, b)
 	}
-	if !deadline.IsZero() && !v.Clock.Now().Before(deadline) {
-		return v.fail(p, fmt.Sprintf("the event %s did not come within %s", name, p.Wait.Within))
+	if !inTime(t.now()) {
+		return failf("the event %s did not come within %s", name, p.Wait.Within)
 	}
-	return v.await(p, run.Wait{Kind: run.WaitEvent, On: name, Until: deadline, EndedBy: watches(key)})
+	return t.await(ctx, p, run.Wait{Kind: run.WaitEvent, On: name, Until: deadline, EndedBy: run.Watches(key)})
 }

@@ -1,177 +1,98 @@
 package run
 
 import (
+	"context"
+	"errors"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"writ/shared/base/auth"
 	"writ/shared/base/journal"
 	"writ/shared/base/value"
-	"writ/shared/lang/plan"
+	"writ/shared/engine/entry"
 )
 
-// Ended gives the entry that ended the reading's epoch, or nil.
-func (s *Snapshot) Ended() *Entry { return s.Get(Key("", KindEnd, s.Epoch)) }
+// act begins something that a person does to a run. From then on this process sees
+// the run through, if it drives only some.
+func (r *Run) act(ctx context.Context) (*Reader, error) {
+	open, err := r.Runs.OpenRecord(ctx, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	if open.Held {
+		return nil, r.refuseOutdated()
+	}
+	r.Runs.Engine.Adopt(r.ID)
+	read := r.Latest(ctx)
+	return read, read.err
+}
+
+func (r *Reader) refuseEnded(end *entry.End) error {
+	return Refuse(ErrState, "run %s has ended already, as %s", r.ID, end.Status)
+}
 
 // Cancel stops new steps from starting. Calls in flight settle first.
-func (s *Snapshot) Cancel(by auth.Principal, reason string, undo bool) error {
-	if s.Close("", Facts{Status: Cancelled, By: &by, Reason: reason, Undo: undo}, Data{}) || s.err != nil {
-		return s.err
+func (r *Run) Cancel(ctx context.Context, by auth.Principal, reason string, undo bool) error {
+	r.Runs.Engine.Adopt(r.ID)
+	read := r.Latest(ctx)
+	err := read.Writer().Close(ctx, "", &entry.Close{Cause: entry.CauseCancelled, By: &by, Reason: reason, Undo: undo}, "")
+	if errors.Is(err, journal.ErrConflict) {
+		err = read.whyNotCancelled(undo)
 	}
-	if end := s.Ended(); end != nil {
-		return Refuse(ErrState, "run %s has ended already, as %s", s.ID, end.Status)
-	}
-	if closed := s.Get(Key("", KindClose, s.Epoch)); closed != nil && closed.Status == Cancelled && closed.Undo == undo {
-		return nil
-	}
-	return Refuse(ErrState, "run %s is ending already; `writ show %[1]s` says what it waits for, and `writ reject` stops a rollback at its gate", s.ID)
-}
-
-// Resume reopens the failed steps of a run that failed. A run that has not
-// ended is only woken, which lets this process take over from one that died.
-func (s *Snapshot) Resume(c Consent) error {
-	if s.Ended() == nil {
-		s.Wake()
-		return s.err
-	}
-	if err := s.Resumable(); err != nil {
-		return err
-	}
-	return s.reopen(c, false)
-}
-
-// Resumable says why a run that has ended cannot be resumed, or is nil.
-func (s *Snapshot) Resumable() error {
-	switch end := s.Ended(); {
-	case end.Undo:
-		return Refuse(ErrState, "run %s cannot be resumed, because undoing began and has finished; start a new run", s.ID)
-	case s.Get(Key("", KindUndoing)) != nil:
-		return Refuse(ErrState, "run %s cannot be resumed, because undoing began; start a new run, or finish undoing with `writ rollback %[1]s`", s.ID)
-	case end.Status != Failed:
-		return Refuse(ErrState, "run %s ended as %s, and only a run that failed can be resumed", s.ID, end.Status)
-	}
-	return nil
-}
-
-// RollBack undoes the writes of a run that has ended.
-func (s *Snapshot) RollBack(c Consent) error {
-	if err := s.Revertible(); err != nil {
-		return err
-	}
-	return s.reopen(c, true)
-}
-
-// Revertible says why a run cannot be rolled back, or is nil.
-func (s *Snapshot) Revertible() error {
-	switch end := s.Ended(); {
-	case end == nil:
-		return Refuse(ErrState, "run %s has not ended; stop it and undo its writes with `writ cancel %[1]s --undo`", s.ID)
-	case end.Status == RolledBack || end.Undo:
-		return Refuse(ErrState, "run %s has been rolled back already", s.ID)
-	case end.Usage.Writes == 0:
-		return Refuse(ErrState, "run %s wrote nothing, so there is nothing to roll back", s.ID)
-	case slices.ContainsFunc(s.Plan.Nodes, func(n *plan.Node) bool { return n.Undo != nil }):
-		s.Whole()
-		for _, w := range s.Writes() {
-			if reason := w.Obstacle(true); reason != "" {
-				return Refuse(ErrState, "run %s cannot be rolled back past step %s: %s", s.ID, w.At.Path, reason)
-			} else if w.At.Undo != nil {
-				return s.err
-			}
-		}
-	}
-	return Refuse(ErrState, "run %s has no write left that has an undo", s.ID)
-}
-
-func (s *Snapshot) reopen(c Consent, undo bool) error {
-	expired := Key("", KindExpired)
-	if s.Header.Dry {
-		return Refuse(ErrState, "%s was only a plan; start it with `writ run`", s.ID)
-	}
-	if s.Get(expired) != nil {
-		return Refuse(ErrState, "the values of run %s have expired, so it cannot be reopened", s.ID)
-	}
-	s.Epoch++
-	f := c.facts()
-	f.Undo = undo
-	opener := s.New(Key("", KindReopen, s.Epoch-1), f, Data{})
-	b := Batch{Entries: []*Entry{opener}, Unless: []string{expired}, Changes: []journal.Change{s.Opening(opener.At), s.summary(nil)}}
-	if undo {
-		b.Entries = append(b.Entries, s.New(Key("", KindClose, s.Epoch), Facts{Status: Rollback, By: &c.By, Undo: true}, Data{}))
-	}
-	if c.BreakGlass != "" {
-		b.Changes = append(b.Changes, s.Notices(NoticeBreakGlass, opener.Key, c.By.Name()+" broke the glass: "+c.BreakGlass)...)
-	}
-	if s.Commit(b) {
-		s.launch(s.Run, opener)
-	} else if s.err == nil {
-		return Refuse(ErrState, "run %s has just been reopened by somebody else", s.ID)
-	}
-	return s.err
-}
-
-// What a person can say of an unknown outcome.
-const (
-	ResolvedDone   = "done"
-	ResolvedFailed = "failed"
-	ResolvedRetry  = "retry"
-)
-
-// Resolve settles the unknown outcome at a path, or answers its tool's question.
-func (s *Snapshot) Resolve(by auth.Principal, path, status, reason string, result any) error {
-	waits, err := s.Waits(s.Ctx, s.ID)
 	if err != nil {
 		return err
 	}
-	var paths []string
-	for _, w := range waits {
-		if w.Kind != WaitUnknown && w.Kind != WaitInput {
-			continue
-		}
-		if step, _, _ := strings.Cut(w.Path, ":"); path != w.Path && path != step {
-			paths = append(paths, w.Path)
-			continue
-		}
-		if !s.Commit(Add(s.New(w.EndedBy[0].Key, Facts{Status: status, By: &by, Reason: reason}, Data{Value: result}))) && s.err == nil {
-			return Refuse(ErrState, "step %s has just been resolved by somebody else", path)
-		}
-		s.Wake()
-		return s.err
+	// A run that is held has to be driven in order to end.
+	open, err := r.Runs.OpenRecord(ctx, r.ID)
+	if open.Held {
+		return r.trust(ctx, by)
 	}
-	if len(paths) > 0 {
-		return Refuse(ErrState, "step %q has no unknown outcome; these do: %s", path, strings.Join(paths, ", "))
+	return err
+}
+
+func (r *Reader) whyNotCancelled(undo bool) error {
+	end, closed := r.Ended(), r.ClosedAt("")
+	switch {
+	case r.err != nil:
+		return r.err
+	case end != nil:
+		return r.refuseEnded(end)
+	case closed != nil && closed.Cause == entry.CauseCancelled && closed.Undo == undo:
+		return nil
 	}
-	return Refuse(ErrState, "run %s has no unknown outcome to resolve; if its process died, `writ resume %[1]s` comes first", s.ID)
+	return Refuse(ErrState, "run %s is ending already; `writ show %[1]s` says what it waits for, and `writ reject` stops a rollback at its gate", r.ID)
 }
 
 var eventName = regexp.MustCompile(`^[^\x00-\x20/#]{1,128}$`)
 
-// EventKey is the prefix of the keys of an event's signals, or of their takings.
-func EventKey(kind Kind, name string) string { return Key("", kind) + "/" + name }
-
 // Signal stores an event for a step that waits for it, now or later.
-func (s *Snapshot) Signal(by auth.Principal, name string, data any) error {
-	var known []string
-	awaited := false
-	for _, n := range s.Plan.Nodes {
+func (r *Run) Signal(ctx context.Context, by auth.Principal, name string, data any) error {
+	var awaited []string
+	for _, n := range r.Plan.Nodes {
 		if n.Wait != nil && n.Wait.Event != "" {
-			known, awaited = append(known, n.Wait.Event), awaited || n.Wait.Event == name
+			awaited = append(awaited, n.Wait.Event)
 		}
 	}
-	if !awaited || !eventName.MatchString(name) {
-		return Refuse(ErrInvalid, "no step of run %s waits for an event %q%s", s.ID, name, value.Suggest(name, known))
+	if !slices.Contains(awaited, name) || !eventName.MatchString(name) {
+		return Refuse(ErrInvalid, "no step of run %s waits for an event %q%s", r.ID, name, value.Suggest(name, awaited))
 	}
-	for prefix := EventKey(KindEvent, name); s.err == nil; {
-		if end := s.Ended(); end != nil {
-			return Refuse(ErrState, "run %s has ended already, as %s", s.ID, end.Status)
+	read, err := r.act(ctx)
+	if err != nil {
+		return err
+	}
+	key := func(n int) entry.Key { return entry.EventKey(name, n) }
+	for {
+		if end := read.Ended(); end != nil {
+			return read.refuseEnded(end)
 		}
-		e := s.New(prefix+"/"+strconv.Itoa(s.Count(prefix)), Facts{By: &by}, Data{Value: data})
-		if s.Commit(Batch{Entries: []*Entry{e}, Unless: []string{Key("", KindEnd, s.Epoch)}}) {
-			s.Wake()
-			break
+		b := Unless(entry.EndKey(read.Epoch))
+		b.Add(key(read.Count(key)), &entry.Given{By: by}, entry.Data{Value: data})
+		err := read.Writer().Commit(ctx, b)
+		if err == nil {
+			r.Wake(ctx)
+		}
+		if !errors.Is(err, journal.ErrConflict) {
+			return err
 		}
 	}
-	return s.err
 }

@@ -1,10 +1,12 @@
 package run
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/lang/catalog"
 )
 
@@ -29,32 +31,59 @@ func tighter[T ~int64 | ~float64](a, b T) T {
 	return min(a, b)
 }
 
-// Spend counts usage against the run's budget, and says what is then exceeded, if anything.
-func (s *Snapshot) Spend(more Usage) (exceeded string) {
-	b := s.Budget()
-	if b.Calls == 0 && b.Tokens == 0 && b.Cost == 0 {
-		return ""
-	}
-	for s.err == nil {
-		spent, stored, err := journal.Read[Usage](s.Ctx, s.Journal.Store, SpendTable, s.ID)
-		if planning := s.Start().Usage; stored == nil && planning != nil {
-			spent = *planning
-		}
-		spent.Add(more)
-		if err == nil {
-			err = journal.Apply(s.Ctx, s.Journal.Store, journal.Put(SpendTable, s.ID, spent).If(stored))
-		}
-		switch {
-		case errors.Is(err, journal.ErrConflict) || s.Fail(err):
-			continue
-		case b.Calls > 0 && spent.Calls > b.Calls:
-			return fmt.Sprintf("the run has used its budget of %d calls", b.Calls)
-		case b.Tokens > 0 && spent.Tokens() > b.Tokens:
-			return fmt.Sprintf("the run has used its budget of %d tokens", b.Tokens)
-		case b.Cost > 0 && spent.Cost > b.Cost:
-			return fmt.Sprintf("the run has used its budget of $%g", b.Cost)
-		}
-		break
+func (r *Run) countsSpending() bool {
+	b := r.Budget()
+	return b.Calls > 0 || b.Tokens > 0 || b.Cost > 0
+}
+
+// Exceeded says which part of the run's budget a usage is over, or is empty.
+func (r *Run) Exceeded(spent entry.Usage) string {
+	switch b := r.Budget(); {
+	case b.Calls > 0 && spent.Calls > b.Calls:
+		return fmt.Sprintf("the run has used its budget of %d calls", b.Calls)
+	case b.Tokens > 0 && spent.Tokens() > b.Tokens:
+		return fmt.Sprintf("the run has used its budget of %d tokens", b.Tokens)
+	case b.Cost > 0 && spent.Cost > b.Cost:
+		return fmt.Sprintf("the run has used its budget of $%g", b.Cost)
 	}
 	return ""
+}
+
+// Spent gives what has been counted against the run's budget.
+func (r *Run) Spent(ctx context.Context) (entry.Usage, error) {
+	if !r.countsSpending() {
+		return entry.Usage{}, nil
+	}
+	spent, _, err := r.readSpent(ctx)
+	return spent, err
+}
+
+func (r *Run) readSpent(ctx context.Context) (spent entry.Usage, stored []byte, err error) {
+	spent, stored, err = journal.Read[entry.Usage](ctx, r.Runs.Journal.Store, SpendTable, r.ID)
+	if planning := r.Start().Planning; stored == nil && planning != nil {
+		spent = *planning
+	}
+	return spent, stored, err
+}
+
+// Spend counts usage against the run's budget, and gives the total with it. The
+// count shares a commit with an entry at the key, so that doing it again counts nothing.
+func (w Writer) Spend(ctx context.Context, key entry.Key, more entry.Usage) (entry.Usage, error) {
+	r := w.read
+	for r.countsSpending() {
+		if spent := Get[*entry.Spent](r, key); spent != nil {
+			return spent.Total, nil
+		}
+		total, stored, err := r.readSpent(ctx)
+		if err != nil {
+			return total, err
+		}
+		total.Add(more)
+		b := &Batch{Changes: []journal.Change{journal.Put(SpendTable, r.ID, total).If(stored)}}
+		err = w.Commit(ctx, b.Add(key, &entry.Spent{Total: total}, entry.Data{}))
+		if !errors.Is(err, journal.ErrConflict) || errors.Is(err, errOvertaken) {
+			return total, err
+		}
+	}
+	return entry.Usage{}, nil
 }

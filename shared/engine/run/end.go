@@ -1,133 +1,166 @@
 package run
 
 import (
+	"cmp"
 	"context"
-	"maps"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"writ/shared/base/journal"
 	"writ/shared/connect/tools"
-	"writ/shared/lang/plan"
+	"writ/shared/engine/entry"
 )
 
 // Seal signs whatever has been written since the last seal, and anchors the result.
-func (s *Snapshot) Seal() {
-	s.sealing.Lock()
-	defer s.sealing.Unlock()
-	for s.err == nil {
-		if s.sealWith(s.List(""), Batch{}) {
-			return
+func (w Writer) Seal(ctx context.Context) error {
+	if err := w.Flush(ctx); err != nil {
+		return err
+	}
+	r := w.read
+	r.sealing.Lock()
+	defer r.sealing.Unlock()
+	for {
+		r.Refresh()
+		r.listAll()
+		if err := w.sealWith(ctx, r.List(""), &Batch{}); !errors.Is(err, journal.ErrConflict) {
+			return err
 		}
 	}
 }
 
-// sealWith commits a batch together with the seal over it and the entries.
-func (s *Snapshot) sealWith(entries []*Entry, b Batch) bool {
-	raw := make([]*journal.Entry, 0, len(entries)+len(b.Entries))
-	for _, e := range slices.Concat(entries, b.Entries) {
-		raw = append(raw, e.Raw)
+// sealWith commits a batch together with the seal over it and the run's other entries.
+func (w Writer) sealWith(ctx context.Context, others []entry.Entry, b *Batch) error {
+	r := w.read
+	added, err := w.completeAll(b)
+	if err = cmp.Or(r.err, err); err != nil {
+		return err
 	}
-	if s.err != nil {
-		return false
+	stored := make([]*journal.Entry, 0, len(others)+len(added))
+	for _, e := range slices.Concat(others, added) {
+		stored = append(stored, e.Base().Stored)
 	}
-	seals, err := s.Journal.Seals(s.Ctx, s.ID, s.stamp(), raw)
-	if s.Fail(err) || len(seals) == 0 {
-		return s.err == nil
+	seals, err := r.Runs.Journal.Seals(ctx, r.ID, r.stamp(), stored)
+	if err != nil || len(seals) == 0 {
+		return err
 	}
 	// A long run takes several seals. The batch is the newest, so it is under the last.
 	for i, seal := range seals {
-		with := Batch{}
-		if i == len(seals)-1 {
-			with = b
+		entries := []entry.Entry{&entry.Mark{Meta: entry.Meta{Key: entry.Key(seal.Key), At: seal.At, Stored: seal}}}
+		if i < len(seals)-1 {
+			err = w.commit(ctx, entries, &Batch{})
+		} else {
+			err = w.commit(ctx, append(added, entries...), b)
 		}
-		with.Entries = append(slices.Clip(with.Entries), &Entry{Key: seal.Key, At: seal.At, Raw: seal})
-		if !s.Commit(with) {
-			return false
+		if err != nil {
+			return err
 		}
 	}
-	return !s.Fail(s.Journal.Anchor(context.WithoutCancel(s.Ctx), seals[len(seals)-1]))
+	return r.Runs.Journal.Anchor(context.WithoutCancel(ctx), seals[len(seals)-1])
 }
 
-// Used sums up what entries consumed.
-func Used(entries []*Entry) (u Usage) {
-	for _, e := range entries {
-		if e.Usage != nil && !strings.HasPrefix(e.Key, "#"+string(KindEnd)) {
-			u.Add(*e.Usage)
-		}
-		if e.Outcome != "" && e.Outcome != tools.NotSent && e.Tool != "" {
+// Used sums up what the run has consumed.
+func (r *Reader) Used() (u entry.Usage) {
+	for _, e := range r.List("") {
+		switch e := e.(type) {
+		case *entry.RunStart:
+			if e.Planning != nil {
+				u.Add(*e.Planning)
+			}
+		case *entry.Outcome:
+			u.Millis += e.Millis
+			if e.Usage != nil {
+				u.Add(*e.Usage)
+			}
+			if e.Tool == "" || e.Delivery == tools.NotSent {
+				continue
+			}
 			u.Calls++
-			if plan.Writes(e.Effect) {
+			if e.Writes() {
 				u.Writes++
 			}
 		}
-		u.Millis += e.Millis
 	}
 	return u
 }
 
-// End stores the run's result under its seal. The caller has listed its entries.
-func (s *Snapshot) End(f Facts, d Data, unless ...string) bool {
-	s.sealing.Lock()
-	defer s.sealing.Unlock()
-	entries := s.Entries()
-	usage := Used(entries)
-	f.Usage = &usage
-	end := s.New(Key("", KindEnd, s.Epoch), f, d)
-	b := Batch{Entries: []*Entry{end}, Unless: unless}
-	b.Changes = append(b.Changes, journal.Put(ExpiryTable, TimeKey(end.At.Add(s.Settings.Retention), s.ID), s.Epoch))
-	if !s.Header.Dry {
-		b.Changes = append(b.Changes, s.summary(end))
-		if f.Status != Succeeded && f.Status != Cancelled && !s.Opener().Undo || f.Status == Failed {
-			b.Changes = append(b.Changes, s.Notices(NoticeFailed, end.Key, "It ended as "+f.Status+". "+d.Error)...)
+// End stores the run's result under its seal, along with a batch.
+func (w Writer) End(ctx context.Context, end *entry.End, data entry.Data, b *Batch) error {
+	r := w.read
+	r.sealing.Lock()
+	defer r.sealing.Unlock()
+	end.Usage = r.Used()
+	end.At = r.stamp()
+	key := entry.EndKey(r.Epoch)
+	b.drafts = append(b.drafts, draft{key: key, entry: end, data: data, at: end.At})
+	b.Changes = append(b.Changes, journal.Put(ExpiryTable, TimeKey(end.At.Add(r.Settings.Retention), r.ID), r.Epoch))
+	if !r.Header.Dry {
+		end.At = end.At.UTC()
+		b.Changes = append(b.Changes, r.summaryChange(end))
+		if r.isNews(end) {
+			b.Changes = append(b.Changes, r.Notices(NoticeFailed, key, endNotice(end, data.Error))...)
 		}
 	}
-	if !s.sealWith(entries, b) {
+	if err := w.sealWith(ctx, r.List(""), b); err != nil {
+		return err
+	}
+	r.cache.Lock()
+	r.endedHere = end
+	r.cache.Unlock()
+	r.announce()
+	return nil
+}
+
+// isNews reports whether a run ended otherwise than whoever acted on it last meant it to.
+func (r *Reader) isNews(end *entry.End) bool {
+	switch {
+	case end.Status == Failed:
+		return true
+	case r.Opener().Rollback || end.Status == Cancelled:
 		return false
 	}
-	s.cache.Lock()
-	s.whole = end
-	s.cache.Unlock()
-	s.announce()
-	return true
+	return end.Status != Succeeded || end.Standing > 0
 }
 
-// Whole makes sure that the reading holds every entry that says how the run went.
-func (s *Snapshot) Whole() {
-	if s.listed = s.listed || s.endedHere(); !s.listed {
-		s.List("")
-	}
-}
-
-func (s *Snapshot) endedHere() bool {
-	s.cache.RLock()
-	defer s.cache.RUnlock()
-	return s.whole != nil && s.whole.Epoch == s.Epoch
-}
-
-// Entries gives the entries that this process holds, the staged ones too, in no order.
-func (s *Snapshot) Entries() []*Entry {
-	s.cache.RLock()
-	defer s.cache.RUnlock()
-	return slices.AppendSeq(slices.Clone(s.staged), maps.Values(s.entries))
+func endNotice(end *entry.End, message string) string {
+	status := strings.TrimSuffix(end.Status+", "+entry.Caveat(end.Tolerated, end.Standing), ", ")
+	return fmt.Sprintf("It ended as %s. %s", status, message)
 }
 
 // WindUp does what is left once the run has ended. It may be repeated, and the
 // run counts as open until it has got through.
-func (s *Snapshot) WindUp() {
-	if !s.endedHere() {
-		// Whoever ended the run may have died before they anchored its seal.
-		if seals := s.List(journal.SealPrefix); len(seals) > 0 {
-			s.Fail(s.Journal.Anchor(s.Ctx, seals[len(seals)-1].Raw))
-		}
+func (w Writer) WindUp(ctx context.Context) error {
+	r := w.read
+	if err := r.anchorLastSeal(ctx); err != nil {
+		return err
 	}
 	// A signal or a vote can have come between the last listing and the end.
-	s.Seal()
-	if s.Header.Parent != "" {
-		s.WakeRun(s.Header.Parent)
+	if err := w.Seal(ctx); err != nil {
+		return err
+	}
+	if r.Header.Parent != "" {
+		r.Runs.Wake(ctx, r.Header.Parent)
 	}
 	// Reading the waits removes those that are over.
-	if _, err := s.Waits(s.Ctx, s.ID); !s.Fail(err) {
-		s.Commit(Batch{Changes: []journal.Change{journal.Delete(OpenTable, OpenKey(s.ID, s.Epoch))}})
+	if _, err := r.Runs.Waits(ctx, r.ID); err != nil {
+		return err
 	}
+	return w.Commit(ctx, &Batch{Changes: []journal.Change{journal.Delete(OpenTable, OpenKey(r.ID, r.Epoch))}})
+}
+
+// anchorLastSeal makes up for a process that ended the run, and may have died before it anchored that.
+func (r *Reader) anchorLastSeal(ctx context.Context) error {
+	r.cache.RLock()
+	endedHere := r.endedHere != nil && r.endedHere.Epoch == r.Epoch
+	r.cache.RUnlock()
+	if endedHere {
+		return nil
+	}
+	seals := r.List(journal.SealPrefix)
+	if len(seals) == 0 {
+		return r.err
+	}
+	last := slices.MaxFunc(seals, func(a, b entry.Entry) int { return cmp.Compare(a.Base().Key, b.Base().Key) })
+	return r.Runs.Journal.Anchor(ctx, last.Base().Stored)
 }

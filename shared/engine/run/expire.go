@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 )
 
 // ExpiryTable lists runs by the time that their values are to be deleted.
@@ -40,17 +41,19 @@ func (rs *Runs) expire(ctx context.Context, id string, epoch int) error {
 			return cmp.Or(err, errHeld)
 		}
 	}
-	s := r.Read(ctx, epoch)
-	key, reopened := journal.ExpiredKey, Key("", KindReopen, epoch)
-	if s.Get(key) == nil {
-		s.Commit(Batch{Entries: []*Entry{s.New(key, Facts{}, Data{})}, Unless: []string{reopened}})
+	read := r.Read(ctx, epoch)
+	if !read.Expired() {
+		b := Unless(entry.ReopenKey(epoch)).Add(entry.ExpiredKey, &entry.Mark{}, entry.Data{})
+		if err := read.Writer().Commit(ctx, b); err != nil && !errors.Is(err, journal.ErrConflict) {
+			return err
+		}
 	}
 	// A run that was reopened gets a new expiry when it ends again.
-	if s.Get(key) == nil {
-		return s.err
+	if !read.Expired() {
+		return read.err
 	}
-	if s.Seal(); s.err != nil {
-		return s.err
+	if err := read.Writer().Seal(ctx); err != nil {
+		return err
 	}
 	rs.forget(id)
 	if err := rs.Journal.Store.Expire(ctx, id); err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/lang/catalog"
 )
 
@@ -37,8 +38,8 @@ type Notice struct {
 	At        time.Time `json:"at"`
 }
 
-// Delivery is a record of NoticeTable.
-type Delivery struct {
+// PendingNotice is a record of NoticeTable.
+type PendingNotice struct {
 	Notice   Notice         `json:"notice"`
 	To       catalog.Notify `json:"to"`
 	Attempts int            `json:"attempts,omitempty"`
@@ -48,21 +49,28 @@ type Delivery struct {
 const maxNoticeText = 600
 
 // Notices gives the records that announce an event, which the entry at key caused.
-func (s *Snapshot) Notices(event, key, text string) (changes []journal.Change) {
+func (r *Run) Notices(event string, key entry.Key, text string) (changes []journal.Change) {
 	if runes := []rune(text); len(runes) > maxNoticeText {
 		text = string(runes[:maxNoticeText]) + "…"
 	}
-	for i, to := range s.Settings.Notify {
+	for i, to := range r.Settings.Notify {
 		if len(to.On) > 0 && !slices.Contains(to.On, event) {
 			continue
 		}
 		n := Notice{
-			ID: ID(s.ID, key, event), Event: event, Env: s.Header.Env, Run: s.ID, Playbook: s.Header.Name,
-			Requester: s.Requester.Name(), Text: strings.TrimSpace(text), Link: s.Link(s.Settings, s.ID), At: s.Clock.Now().UTC(),
+			ID: ID(r.ID, string(key), event), Event: event, Env: r.Header.Env, Run: r.ID, Playbook: r.Header.Name,
+			Requester: r.Requester.Name(), Text: strings.TrimSpace(text), Link: r.Runs.Link(r.Settings, r.ID), At: r.Runs.Clock.Now().UTC(),
 		}
-		changes = append(changes, journal.Put(NoticeTable, TimeKey(n.At, fmt.Sprint(n.ID, "-", i)), Delivery{Notice: n, To: to, Due: n.At}))
+		changes = append(changes, journal.Put(NoticeTable, TimeKey(n.At, fmt.Sprint(n.ID, "-", i)), PendingNotice{Notice: n, To: to, Due: n.At}))
 	}
 	return changes
+}
+
+func (r *Run) breakGlassNotices(key entry.Key, c entry.Consent) []journal.Change {
+	if c.BreakGlass == "" {
+		return nil
+	}
+	return r.Notices(NoticeBreakGlass, key, c.By.Name()+" broke the glass: "+c.BreakGlass)
 }
 
 // Link is where a person sees a run: under the environment's url, else the deployment's own.

@@ -3,9 +3,9 @@ package run
 // Progress is a server's last word on a call in flight. It is kept only in the
 // memory of the process that made the call.
 type Progress struct {
-	Done    float64 `json:"done"`
-	Total   float64 `json:"total,omitempty"`
-	Message string  `json:"message,omitempty"`
+	Done    float64
+	Total   float64
+	Message string
 }
 
 // Progress gives the function that hears the progress of the call at a path.

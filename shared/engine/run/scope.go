@@ -1,24 +1,29 @@
 package run
 
 import (
+	"context"
+
+	"writ/shared/engine/entry"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/playbook"
 )
 
 // Scopes gives the places, innermost first, whose closing stops a step. The
-// step's own comes first if it can close. Nothing outside a finally block stops it.
+// step's own comes first if it can close. Nothing outside a finally or an undo stops it.
 func Scopes(p *plan.Place) (scopes []*plan.Place) {
 	for ; p != nil; p = p.Outer {
 		closes := p.Playbook != nil || p.Join > 0 || p.Timeout > 0 && p.Kind != playbook.KindCall
 		if holdsSteps(p) && Absorbs(p) || closes {
 			scopes = append(scopes, p)
 		}
-		if p.Kind == plan.KindFinally {
+		if standsAlone(p) {
 			break
 		}
 	}
 	return scopes
 }
+
+func standsAlone(p *plan.Place) bool { return p.Kind == plan.KindFinally || p.Reversed != nil }
 
 func holdsSteps(p *plan.Place) bool {
 	return p.Pass != nil || len(p.Blocks) > 0 && !p.Parent.OneCall()
@@ -27,37 +32,51 @@ func holdsSteps(p *plan.Place) bool {
 // Absorbs reports whether a failure at or inside a place goes no further by
 // itself: something around it decides what the failure means.
 func Absorbs(p *plan.Place) bool {
-	return p.Outer == nil || p.Continue || p.Kind == plan.KindFinally || p.Outer.Join > 0 || p.Outer.Kind == playbook.KindForeach
+	return p.Outer == nil || standsAlone(p) || p.Tolerated() || p.Outer.Kind == playbook.KindForeach
 }
 
 // CloseKeys gives the keys of the entries that would stop a step.
-func CloseKeys(p *plan.Place) []string {
+func CloseKeys(p *plan.Place) []entry.Key {
 	scopes := Scopes(p)
-	keys := make([]string, len(scopes))
+	keys := make([]entry.Key, len(scopes))
 	for i, scope := range scopes {
-		keys[i] = Key(scope.Path, KindClose, p.Epoch)
+		keys[i] = entry.CloseKey(scope.Path, p.Epoch)
 	}
 	return keys
 }
 
-// Closed gives the innermost entry that stops a step, or nil.
-func (s *Snapshot) Closed(p *plan.Place) *Entry {
+// Closings gives the entries that stop a step, innermost first.
+func (r *Reader) Closings(p *plan.Place) (closings []*entry.Close) {
 	keys := CloseKeys(p)
-	s.Load(keys...)
+	r.Load(keys...)
 	for _, key := range keys {
-		if e := s.Get(key); e != nil {
-			return e
+		if closed := Get[*entry.Close](r, key); closed != nil {
+			closings = append(closings, closed)
 		}
+	}
+	return closings
+}
+
+// Closed gives the innermost entry that stops a step, or nil.
+func (r *Reader) Closed(p *plan.Place) *entry.Close {
+	if closings := r.Closings(p); len(closings) > 0 {
+		return closings[0]
 	}
 	return nil
 }
 
-// Close stops anything new from starting inside a scope, and wakes what is
-// parked there. It reports false if the scope was closed already.
-func (s *Snapshot) Close(path string, f Facts, d Data) bool {
-	closed := s.Commit(Batch{Entries: []*Entry{s.New(Key(path, KindClose, s.Epoch), f, d)}, Unless: []string{Key("", KindEnd, s.Epoch)}})
-	if closed {
-		s.Wake()
+// ClosedAt gives the entry that closed the very scope at a path, or nil. The run's path is empty.
+func (r *Reader) ClosedAt(scope string) *entry.Close {
+	return Get[*entry.Close](r, entry.CloseKey(scope, r.Epoch))
+}
+
+// Close stops anything new from starting inside a scope, and wakes what is parked there.
+func (w Writer) Close(ctx context.Context, scope string, closing *entry.Close, message string) error {
+	b := Unless(entry.EndKey(w.read.Epoch))
+	b.Add(entry.CloseKey(scope, w.read.Epoch), closing, entry.Data{Error: message})
+	if err := w.Commit(ctx, b); err != nil {
+		return err
 	}
-	return closed
+	w.read.Wake(ctx)
+	return nil
 }

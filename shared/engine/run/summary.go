@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/lang/policy"
 )
 
@@ -26,43 +27,49 @@ type Summary struct {
 	Parent    string        `json:"parent,omitempty"`
 	StartedAt time.Time     `json:"started_at"`
 	EndedAt   time.Time     `json:"ended_at,omitzero"`
-	Usage     Usage         `json:"usage"`
+	Usage     entry.Usage   `json:"usage"`
+	// Tolerated counts the failures that the run went on after, and Standing the writes that failures left behind.
+	Tolerated entry.Tolerated `json:"tolerated,omitzero"`
+	Standing  int             `json:"standing_count,omitempty"`
 }
 
 // TimeKey sorts records by time.
 func TimeKey(t time.Time, id string) string { return fmt.Sprintf("%017d-%s", t.UnixMicro(), id) }
 
 // Summary describes the run as of an end entry, or of none.
-func (r *Run) Summary(end *Entry) Summary {
+func (r *Run) Summary(end *entry.End) Summary {
 	h := r.Header
 	sum := Summary{
 		ID: r.ID, Status: Running, Playbook: h.Name, Target: h.Grant(), Profile: h.Profile,
 		Requester: r.Requester.Name(), Trigger: h.Trigger, Parent: h.Parent, StartedAt: r.Started,
 	}
 	if end != nil {
-		sum.Status, sum.EndedAt, sum.Usage = end.Status, end.At, *end.Usage
+		sum.Status, sum.EndedAt, sum.Usage = end.Status, end.At, end.Usage
+		sum.Tolerated, sum.Standing = end.Tolerated, end.Standing
 	}
 	return sum
 }
 
 // Listed reports whether the run's line in the list of runs says what its journal does.
 func (r *Run) Listed(ctx context.Context) (bool, error) {
-	for {
-		s := r.Latest(ctx)
-		want := r.summary(s.Ended())
-		got, err := r.Journal.Store.Record(ctx, SummaryTable, want.Key)
-		if s.Fail(err) || r.Header.Dry {
-			return true, s.err
+	for !r.Header.Dry {
+		before := r.Latest(ctx)
+		want := r.summaryChange(before.Ended())
+		got, err := r.Runs.Journal.Store.Record(ctx, SummaryTable, want.Key)
+		if before.failed(err) {
+			return true, before.err
 		}
 		var stored, derived Summary
 		same := json.Unmarshal(got, &stored) == nil && json.Unmarshal(want.Value, &derived) == nil && reflect.DeepEqual(stored, derived)
 		// The run may have moved on between the two reads.
-		if after := r.Latest(ctx); same || after.Epoch == s.Epoch && after.Ended() == s.Ended() {
+		after := r.Latest(ctx)
+		if same || after.Epoch == before.Epoch && (after.Ended() == nil) == (before.Ended() == nil) {
 			return same, after.err
 		}
 	}
+	return true, nil
 }
 
-func (r *Run) summary(end *Entry) journal.Change {
+func (r *Run) summaryChange(end *entry.End) journal.Change {
 	return journal.Put(SummaryTable, TimeKey(r.Started, r.ID), r.Summary(end))
 }

@@ -1,18 +1,21 @@
 package run
 
 import (
+	"bytes"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/lang/plan"
 )
 
 // WaitTable says, by run, what is being waited for.
 const WaitTable = "waits"
 
-// What a step can wait for.
+// What a step, or a run, can wait for.
 const (
 	WaitGate    = "gate"
 	WaitUnknown = "unknown"
@@ -21,6 +24,8 @@ const (
 	WaitTimer   = "timer"
 	WaitLock    = "lock"
 	WaitChild   = "child"
+	// WaitRestored is a run that is held, because its journal may be out of date.
+	WaitRestored = "restored"
 )
 
 // Wait is a step that waits. The record is only a pointer: it counts for as
@@ -29,43 +34,63 @@ type Wait struct {
 	Run  string `json:"run"`
 	Kind string `json:"kind"`
 	Path string `json:"path"`
-	// On is the key of the gate or the unknown outcome, the name of the event,
-	// or the id of the child run or of the lock's holder.
-	On      string       `json:"on,omitempty"`
+	// On is the key of the gate or of the unknown outcome, the name of the event, the id
+	// of the child run, or what comes after a timer that is no wait step.
+	On string `json:"on,omitempty"`
+	// Ticket is the place in the queue of a lock.
+	Ticket  string       `json:"ticket,omitempty"`
 	Until   time.Time    `json:"until,omitzero"`
 	EndedBy []plan.Watch `json:"ended_by"`
 }
 
 // NeedsPerson reports whether the wait can only end by somebody's doing.
 func (w Wait) NeedsPerson() bool {
-	return slices.Contains([]string{WaitGate, WaitUnknown, WaitInput, WaitEvent}, w.Kind)
+	return slices.Contains([]string{WaitGate, WaitUnknown, WaitInput, WaitEvent, WaitRestored}, w.Kind)
+}
+
+// isPause reports whether the wait is between two attempts, looks, passes or batches.
+func (w Wait) isPause() bool { return w.Kind == WaitTimer && w.On != "" }
+
+func (w Wait) change() journal.Change { return journal.Put(WaitTable, w.Run+"/"+w.Path+"/"+w.Kind, w) }
+
+// Watches names entries of the waiting run itself.
+func Watches(keys ...entry.Key) []plan.Watch {
+	watches := make([]plan.Watch, len(keys))
+	for i, key := range keys {
+		watches[i].Key = string(key)
+	}
+	return watches
 }
 
 // Announce seals the run and then shows a wait, unless that has been done.
-func (s *Snapshot) Announce(w Wait) {
-	w.Run = s.ID
-	w.EndedBy = append(slices.Clip(w.EndedBy), plan.Watch{Key: Key("", KindEnd, s.Epoch)})
-	change := journal.Put(WaitTable, s.ID+"/"+w.Path+"/"+w.Kind, w)
-	stored, err := s.Journal.Store.Record(s.Ctx, WaitTable, change.Key)
-	if s.Fail(err) || string(stored) == string(change.Value) {
-		return
+func (w Writer) Announce(ctx context.Context, wait Wait) error {
+	r := w.read
+	end := entry.EndKey(r.Epoch)
+	wait.Run, wait.EndedBy = r.ID, slices.Concat(wait.EndedBy, Watches(end))
+	change := wait.change()
+	stored, err := r.Runs.Journal.Store.Record(ctx, WaitTable, change.Key)
+	if err != nil || bytes.Equal(stored, change.Value) {
+		return err
 	}
-	// Sealing reads the whole run, which a loop cannot afford at every pause.
-	if s.Flush(); w.NeedsPerson() || !inPass(w.Path) {
-		s.Seal()
+	// Sealing reads the whole run, which what repeats cannot afford at every pause.
+	repeats := wait.isPause() || strings.Contains(wait.Path, "[")
+	if wait.NeedsPerson() || !repeats {
+		if err := w.Seal(ctx); err != nil {
+			return err
+		}
 	}
-	if s.Commit(Batch{Changes: []journal.Change{change}, Unless: []string{Key("", KindEnd, s.Epoch)}}) {
-		s.announce()
+	if err := w.Commit(ctx, &Batch{Changes: []journal.Change{change}, Unless: []entry.Key{end}}); err != nil {
+		return err
 	}
+	r.announce()
+	return nil
 }
-
-func inPass(path string) bool { return slices.Contains([]byte(path), '[') }
 
 // Waits gives what a run waits for now, or every run when id is empty.
 func (rs *Runs) Waits(ctx context.Context, id string) (waits []Wait, err error) {
 	err = journal.Each(ctx, rs.Journal.Store, journal.Query{Table: WaitTable, Prefix: id}, func(r journal.Record, w Wait) error {
-		ended, err := rs.any(ctx, w.Run, w.EndedBy)
-		if ended {
+		ended, err := rs.anyExists(ctx, w.Run, w.EndedBy)
+		if ended || w.isPause() && !rs.Clock.Now().Before(w.Until) {
 			// Failing to tidy up harms nothing.
 			_ = journal.Apply(ctx, rs.Journal.Store, journal.Delete(WaitTable, r.Key).If(r.Value))
 		} else {
@@ -76,7 +101,20 @@ func (rs *Runs) Waits(ctx context.Context, id string) (waits []Wait, err error) 
 	return waits, err
 }
 
-func (rs *Runs) any(ctx context.Context, run string, watches []plan.Watch) (bool, error) {
+// DeepWaits gives what a run waits for, and what the children that it waits for do.
+func (rs *Runs) DeepWaits(ctx context.Context, id string) ([]Wait, error) {
+	waits, err := rs.Waits(ctx, id)
+	for i := 0; i < len(waits) && err == nil; i++ {
+		if waits[i].Kind == WaitChild {
+			var inner []Wait
+			inner, err = rs.Waits(ctx, waits[i].On)
+			waits = append(waits, inner...)
+		}
+	}
+	return waits, err
+}
+
+func (rs *Runs) anyExists(ctx context.Context, run string, watches []plan.Watch) (bool, error) {
 	byRun := map[string][]string{}
 	for _, w := range watches {
 		if w.Run == "" {
@@ -99,73 +137,20 @@ func (rs *Runs) Over(ctx context.Context, run string, p plan.Park) (bool, error)
 	if rs.Clock.Now().UnixMilli() >= p.Until {
 		return true, nil
 	}
-	return rs.any(ctx, run, p.Watch)
+	for _, ticket := range p.Tickets {
+		if turn, err := rs.isTurnOf(ctx, ticket); turn || err != nil {
+			return turn, err
+		}
+	}
+	return rs.anyExists(ctx, run, p.Watch)
 }
 
-// Wake has the run's parked tasks asked again.
-func (s *Snapshot) Wake() { s.WakeRun(s.ID) }
-
-// WakeRun is Wake for any run. A wake-up that is lost gets repaired, so it is only logged.
-func (s *Snapshot) WakeRun(id string) {
-	if err := s.Engine.Wake(context.WithoutCancel(s.Ctx), id); err != nil {
-		s.Log.Error("a wake-up was lost", "run", id, "error", err)
+// Wake has a run's parked tasks asked again. A wake-up that is lost gets repaired, so it is only logged.
+func (rs *Runs) Wake(ctx context.Context, id string) {
+	if err := rs.Engine.Wake(context.WithoutCancel(ctx), id); err != nil {
+		rs.Log.Error("a wake-up was lost", "run", id, "error", err)
 	}
 }
 
-func (r *Run) announce() {
-	r.announced.Store(true)
-	r.cache.Lock()
-	defer r.cache.Unlock()
-	close(r.changed)
-	r.changed = make(chan struct{})
-}
-
-const firstPause = 100 * time.Millisecond
-
-// Await returns once the run has ended or needs a person, or after the time
-// given. What this process does is noticed at once, and anything else by polling.
-func (r *Run) Await(ctx context.Context, most time.Duration) error {
-	limit := time.NewTimer(most)
-	defer limit.Stop()
-	for pause := firstPause; ; pause = min(pause*3/2, time.Second) {
-		r.cache.RLock()
-		changed := r.changed
-		r.cache.RUnlock()
-		s := r.Latest(ctx)
-		if s.Ended() != nil || s.err != nil {
-			return s.err
-		}
-		// A run that has only just begun is given a moment before its waits are read.
-		if pause > firstPause || r.announced.Load() || r.Clock.Now().Sub(r.Started) > firstPause {
-			if stuck, err := r.needsPerson(ctx, r.ID); stuck || err != nil {
-				return err
-			}
-		}
-		select {
-		case <-changed:
-		case <-time.After(pause):
-		case <-limit.C:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (rs *Runs) needsPerson(ctx context.Context, id string) (bool, error) {
-	waits, err := rs.DeepWaits(ctx, id)
-	return slices.ContainsFunc(waits, Wait.NeedsPerson), err
-}
-
-// DeepWaits gives what a run waits for, and what the children that it waits for do.
-func (rs *Runs) DeepWaits(ctx context.Context, id string) ([]Wait, error) {
-	waits, err := rs.Waits(ctx, id)
-	for i := 0; i < len(waits) && err == nil; i++ {
-		if waits[i].Kind == WaitChild {
-			var inner []Wait
-			inner, err = rs.Waits(ctx, waits[i].On)
-			waits = append(waits, inner...)
-		}
-	}
-	return waits, err
-}
+// Wake has the run's own parked tasks asked again.
+func (r *Run) Wake(ctx context.Context) { r.Runs.Wake(ctx, r.ID) }

@@ -13,6 +13,10 @@ import (
 	"writ/shared/lang/playbook/source"
 )
 
+// atomicBuiltins answer with an error only when they have changed nothing: a
+// transaction was rolled back, or an API turned the request down.
+var atomicBuiltins = []string{"sql", "http", "memory"}
+
 func (r *registryReader) readServer(name string, n source.Node) *Server {
 	m := n.Map("a server", slices.Concat(endpointKeys, []string{"description", "profiles", "scope", "aws", "tools"})...)
 	s := &Server{
@@ -25,6 +29,9 @@ func (r *registryReader) readServer(name string, n source.Node) *Server {
 	}
 	s.written, s.patches = readEndpoint(m), readProfiles(m.Get("profiles"))
 	s.Endpoint, s.Profiles = complete(m, s.written, s.patches)
+	for _, tool := range s.Tools {
+		tool.Atomic = slices.Contains(atomicBuiltins, s.Endpoint.Builtin)
+	}
 	for _, entry := range m.Get("tools").Entries() {
 		tool := s.Tools[entry.Name]
 		if tool == nil {
@@ -39,12 +46,15 @@ func (r *registryReader) readServer(name string, n source.Node) *Server {
 }
 
 func override(t *Tool, n source.Node) {
-	m := n.Map("a tool", "description", "effect", "idempotent", "open_world", "code", "error", "result", "output_schema")
+	m := n.Map("a tool", "description", "effect", "idempotent", "atomic", "open_world", "code", "error", "result", "output_schema")
 	if m.Has("description") {
 		t.Description = m.Get("description").Prose()
 	}
 	if m.Has("idempotent") {
 		t.Idempotent = m.Get("idempotent").Bool()
+	}
+	if m.Has("atomic") {
+		t.Atomic = m.Get("atomic").Bool()
 	}
 	if m.Has("open_world") {
 		t.OpenWorld = m.Get("open_world").Bool()

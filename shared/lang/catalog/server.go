@@ -113,6 +113,8 @@ type LockedTool struct {
 type Tool struct {
 	LockedTool
 	Name string
+	// Atomic means that a call which answers with an error has changed nothing.
+	Atomic bool
 	// EffectBy, an expression over "args", replaces Effect when it is set.
 	EffectBy *expr.Template
 	// Error and Result are expressions over "result" and "args". Error gives a

@@ -11,16 +11,45 @@ import (
 func (k *checker) calls(s *playbook.Step, v view, n *node) *expr.Type {
 	k.call(s.Precondition, v, "a precondition")
 	result := k.call(s.Call, v, "")
+	k.undo(s.Undo, v, n, result)
+	if s.Undo != nil && k.onlyReads(s.Call) {
+		k.faults.Warnf(s.Undo.Pos, "%s.%s only reads, so this undo never runs", s.Call.Server, s.Call.Tool)
+	}
 	if s.Fallback != nil {
-		result = expr.Union(result, k.call(s.Fallback, v, ""))
+		fallback := k.call(s.Fallback, v, "")
+		k.undo(s.FallbackUndo, v, n, fallback)
+		result = expr.Union(result, fallback)
+		if s.Undo != nil && s.FallbackUndo == nil && !s.FallbackUndoNone && !k.onlyReads(s.Fallback) {
+			k.faults.Warnf(s.Fallback.Pos, "the step's undo does not reverse its fallback; give the fallback an undo of its own, or undo: none")
+		}
 	}
 	n.own = result
 	k.call(s.Verify, v.with("result", result), "a verify")
-	k.call(s.Undo, v.with("result", result), "")
-	if tool, err := k.catalog.Tool(s.Call.Server, s.Call.Tool); err == nil && s.Undo != nil && s.Fallback == nil && tool.EffectBy == nil && tool.Effect == catalog.Read {
-		k.faults.Warnf(s.Undo.Pos, "%s.%s only reads, so this undo never runs", s.Call.Server, s.Call.Tool)
-	}
 	return result
+}
+
+func (k *checker) onlyReads(c *playbook.Call) bool {
+	tool, err := k.catalog.Tool(c.Server, c.Tool)
+	return err == nil && tool.EffectBy == nil && tool.Effect == catalog.Read
+}
+
+// undo checks an undo, which may be nil. It reads the result of what it reverses,
+// the step at n, both as "result" and by that step's id.
+func (k *checker) undo(undo *playbook.Step, v view, n *node, result *expr.Type) {
+	if undo == nil {
+		return
+	}
+	if undo.AfterError {
+		result = k.doubtful(result, doubt{why: "this undo also runs after an error", always: true})
+	}
+	n.own = result
+	v = v.with("result", result)
+	if undo.Kind == playbook.KindCall {
+		k.call(undo.Call, v, "")
+	} else {
+		k.step(undo, v, &node{})
+	}
+	k.call(undo.Verify, v, "a verify")
 }
 
 // call checks one call. readOnly names its role if that must be a read.
@@ -40,6 +69,7 @@ func (k *checker) call(c *playbook.Call, v view, readOnly string) *expr.Type {
 	}
 	k.profile(c.Server, c.Profile, c.ProfilePos)
 	k.condition(c.Expect, v.with("result", result))
+	k.condition(c.FailWhen, v.with("result", result))
 	k.condition(c.Retry.When, v.with("error", stringType))
 	return result
 }

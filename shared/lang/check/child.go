@@ -12,7 +12,9 @@ import (
 type size struct {
 	steps int // it stops counting just past the limit
 	loops int
-	cycle []string // a chain of playbooks, reached from this one, that ends where it began
+	// startsRun is set if any of its steps starts a child run.
+	startsRun bool
+	cycle     []string // a chain of playbooks, reached from this one, that ends where it began
 }
 
 // measure follows detached playbooks too, but only for their cycles.
@@ -23,10 +25,16 @@ func (k *checker) measure(pb *playbook.Playbook, chain []string) size {
 		if total.cycle == nil {
 			total.cycle = inner.cycle
 		}
+		if s.Detach || s.Kind == playbook.KindAgent || inner.startsRun {
+			total.startsRun = true
+		}
 		if s.Kind == playbook.KindForeach || s.Kind == playbook.KindLoop {
 			total.loops++
 		}
-		if total.steps++; !s.Detach {
+		if !s.IsUndo {
+			total.steps++
+		}
+		if !s.Detach {
 			total.loops = min(total.loops+inner.loops, playbook.MaxLoops+1)
 			total.steps = min(total.steps+inner.steps, playbook.MaxSteps+1)
 		}
@@ -63,11 +71,25 @@ func (k *checker) inlining(pb *playbook.Playbook) {
 			last = s
 		}
 	})
+	k.runsInUndos(pb, chain)
 	if total.steps > playbook.MaxSteps && last != nil {
 		k.faults.Errorf(last.NamePos, "with its playbooks inlined, the plan has more than %d steps; use foreach, or start a part with detach: true", playbook.MaxSteps)
 	} else if total.loops > playbook.MaxLoops {
 		k.faults.Errorf(pb.Body.Steps[0].Pos, "the plan has more than %d foreach and loop steps; start a part with detach: true", playbook.MaxLoops)
 	}
+}
+
+// runsInUndos reports an undo that would start a child run, for which a rollback cannot answer.
+func (k *checker) runsInUndos(pb *playbook.Playbook, chain []string) {
+	pb.Walk(func(s *playbook.Step) {
+		if !s.IsUndo {
+			return
+		}
+		alone := &playbook.Playbook{Body: &playbook.Block{Steps: []*playbook.Step{s}}}
+		if k.measure(alone, chain).startsRun {
+			k.faults.Errorf(s.Pos, "an undo cannot start another run, by agent or detach")
+		}
+	})
 }
 
 func (k *checker) child(s *playbook.Step, v view) *expr.Type {

@@ -70,7 +70,7 @@ func (d *doubt) settled(path string, f facts) bool {
 // through a list is let by, since a filter may have taken out the nulls.
 func (k *checker) certain(t *expr.Type, path string, v view, pos expr.Pos) {
 	d := k.doubts[k.settle(t, path, v)]
-	if root, _, _ := strings.Cut(path, "."); d == nil || root != "steps" && root != "previous" {
+	if root, _, _ := strings.Cut(path, "."); d == nil || root != "steps" && root != "previous" && root != "result" {
 		return
 	}
 	if d.runsIf != nil && !d.fails {

@@ -136,9 +136,13 @@ func (k *checker) step(s *playbook.Step, v view, n *node) *expr.Type {
 	case playbook.KindLoop:
 		return k.loop(s, v)
 	case playbook.KindGroup:
-		return k.block(s.Blocks[0], v).result(s.Join > 0 && s.Join < len(s.Blocks[0].Steps))
+		result := k.block(s.Blocks[0], v).result(s.Join > 0 && s.Join < len(s.Blocks[0].Steps))
+		k.undo(s.Undo, v, n, result)
+		return result
 	case playbook.KindPlaybook:
-		return k.child(s, v)
+		result := k.child(s, v)
+		k.undo(s.Undo, v, n, result)
+		return result
 	case playbook.KindAgent:
 		k.template(s.Value, v)
 		if s.Name != "" && k.catalog.Agent(s.Name) == nil {

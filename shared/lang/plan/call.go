@@ -35,7 +35,14 @@ type Call struct {
 	Fault    string `json:"fault,omitempty"`
 	UndoNone bool   `json:"undo_none,omitempty"`
 	Undo     *Call  `json:"undo,omitempty"`
-	Fallback *Call  `json:"fallback,omitempty"`
+	// UndoSteps lists the calls of an undo that is more than one call.
+	UndoSteps []*Call `json:"undo_steps,omitempty"`
+	// UndoAfterError means that the undo also runs if the call fails.
+	UndoAfterError bool `json:"undo_after_error,omitempty"`
+	// UndoneWith is the path of the group or playbook whose undo reverses this call
+	// along with its others. That undo is shown with the first of them.
+	UndoneWith string `json:"undone_with,omitempty"`
+	Fallback   *Call  `json:"fallback,omitempty"`
 
 	args  map[string]any
 	fatal bool
@@ -43,8 +50,8 @@ type Call struct {
 
 // Describe gives a call as it is shown when nothing around it is in doubt.
 func (p *Plan) Describe(s Site, c policy.Call, r policy.Ruling) *Call {
-	shown := &Call{Path: s.Path, Role: s.Role, Tool: c.Server + "." + c.Tool.Name, Profile: c.Profile, Ruling: r, Times: 1, args: c.Args}
-	masked, sources := p.Mask(s.At.Node, s.With, c.Args, s.At.Sensitive), s.With.Fields()
+	shown := &Call{Path: s.Path, Role: s.ShownRole(), Tool: c.Server + "." + c.Tool.Name, Profile: c.Profile, Ruling: r, Times: 1, args: c.Args}
+	masked, sources := p.MaskArgs(s, c.Args), s.With.Fields()
 	for name, val := range c.Args {
 		if text, _ := masked[name].(string); text == Masked {
 			shown.Sensitive = append(shown.Sensitive, name)
@@ -74,10 +81,40 @@ func (c *Call) Settle() error {
 	if c.Args, err = value.Encode(args); err != nil {
 		return err
 	}
-	if err := c.Undo.Settle(); err != nil {
-		return err
+	for _, other := range c.Companions() {
+		if err := other.Settle(); err != nil {
+			return err
+		}
 	}
-	return c.Fallback.Settle()
+	return nil
+}
+
+// Companions lists the calls that may follow this one: its fallback, and those of the undos of both.
+func (c *Call) Companions() []*Call {
+	var calls []*Call
+	for _, next := range append(slices.Clip(c.UndoCalls()), c.Fallback) {
+		if next != nil {
+			calls = append(append(calls, next), next.Companions()...)
+		}
+	}
+	return calls
+}
+
+// UndoCalls lists the calls of the undo that is shown with this call.
+func (c *Call) UndoCalls() []*Call {
+	if c.Undo != nil {
+		return []*Call{c.Undo}
+	}
+	return c.UndoSteps
+}
+
+// Reversible reports whether a rollback has an undo for the call.
+func (c *Call) Reversible() bool { return len(c.UndoCalls()) > 0 || c.UndoneWith != "" }
+
+// TakeCompanions gives the call the fallback and the undo that a preview foresaw for it.
+func (c *Call) TakeCompanions(foreseen *Call) {
+	c.Fallback, c.Undo, c.UndoSteps = foreseen.Fallback, foreseen.Undo, foreseen.UndoSteps
+	c.UndoNone, c.UndoAfterError, c.UndoneWith = foreseen.UndoNone, foreseen.UndoAfterError, foreseen.UndoneWith
 }
 
 // Pointer extends a JSON pointer by a key.
@@ -150,6 +187,10 @@ func (c *Call) Redacted() *Call {
 	}
 	out := *c
 	out.Undo, out.Fallback = c.Undo.Redacted(), c.Fallback.Redacted()
+	out.UndoSteps = nil
+	for _, step := range c.UndoSteps {
+		out.UndoSteps = append(out.UndoSteps, step.Redacted())
+	}
 	if len(c.Sensitive) > 0 {
 		decoded, _ := value.Decode(c.Args)
 		args, _ := decoded.(map[string]any)

@@ -26,7 +26,7 @@ func (p *Plan) Compile(executor string) *asl.Machine {
 		root := p.Root
 		next := c.ask("run: finish", OpFinish, root, end, end, true)
 		if root.Finally != nil {
-			next = c.ask("run: undo", OpUndo, root, c.step(root.Finally, next, next), next, true)
+			next = c.step(root.Finally, next, next)
 		}
 		body := c.order(root.orders[0], next, next)
 		if root.Playbook.Lock == nil {
@@ -84,8 +84,15 @@ func (c *compiler) machine(label string, build func(end string) (start string)) 
 
 // ask emits a Task and the Choice on its verdict. With waits, it can also sleep and park.
 func (c *compiler) ask(label string, op Op, n *Node, next, stop string, waits bool, routes ...route) string {
+	name := c.name(label)
+	c.askAs(name, label, op, n, next, stop, waits, routes...)
+	return name
+}
+
+// askAs is ask for a Task whose name has been given out already.
+func (c *compiler) askAs(name, label string, op Op, n *Node, next, stop string, waits bool, routes ...route) {
 	task := &asl.State{Type: "Task", Resource: c.executor, Retry: retries, Parameters: payload(op, n)}
-	name := c.add(label, task)
+	c.states[name] = task
 	if stop != next {
 		routes = append(routes, route{Stop, stop})
 	}
@@ -109,11 +116,10 @@ func (c *compiler) ask(label string, op Op, n *Node, next, stop string, waits bo
 		}
 		task.Next = c.add(label+"?", choice)
 	}
-	return name
 }
 
 func payload(op Op, n *Node) map[string]any {
-	return map[string]any{"op": op, "node": n.Index, "at.$": "$.at", "execution.$": "$$.Execution.Id"}
+	return map[string]any{"protocol": Protocol, "op": op, "node": n.Index, "at.$": "$.at", "execution.$": "$$.Execution.Id"}
 }
 
 func (c *compiler) order(o order, next, stop string) string {
@@ -147,6 +153,10 @@ func (n *Node) Label() string {
 		return ""
 	case isPass(n):
 		return n.Parent.Label() + "[]"
+	case n.Reverses != nil && n == n.Reverses.FallbackUndo:
+		return n.Reverses.Label() + ":fallback:undo"
+	case n.Reverses != nil:
+		return n.Reverses.Label() + ":undo"
 	case n.Parent.Parent == nil:
 		return n.ID
 	}
@@ -160,7 +170,7 @@ func (c *compiler) step(n *Node, next, stop string) string {
 	}
 	var routes []route
 	if len(n.Blocks) > 0 {
-		leave := c.ask(label+": leave", OpLeave, n, next, stop, false)
+		leave := c.ask(label+": leave", OpLeave, n, next, stop, n.MayUnwind() && n.Finally == nil)
 		if n.Finally != nil {
 			leave = c.step(n.Finally, leave, leave)
 		}
@@ -169,8 +179,12 @@ func (c *compiler) step(n *Node, next, stop string) string {
 		}
 	}
 	quick := slices.Contains([]playbook.Kind{
-		playbook.KindSet, playbook.KindCheck, playbook.KindReturn, playbook.KindGroup, playbook.KindSwitch, KindPass, KindFinally,
+		playbook.KindSet, playbook.KindCheck, playbook.KindReturn, playbook.KindGroup, playbook.KindSwitch, KindPass,
 	}, n.Kind)
+	if n.Kind == KindFinally {
+		// Its playbook's undos come first.
+		quick = n.Parent.Parent != nil && !n.Parent.MayUnwind()
+	}
 	return c.ask(label, OpStep, n, next, stop, !quick || len(n.Waits) > 0, routes...)
 }
 
@@ -179,10 +193,10 @@ func (c *compiler) step(n *Node, next, stop string) string {
 func (c *compiler) repeat(n *Node, next, stop string) string {
 	label := n.Label()
 	if n.Kind == playbook.KindLoop {
-		leave := &asl.State{Type: "Task", Resource: c.executor, Retry: retries, Parameters: payload(OpLeave, n.Pass)}
-		end := c.add(label+"[]: leave", leave)
-		leave.Next = c.ask(label, OpStep, n, next, stop, true, route{Enter(0), c.order(n.Pass.orders[0], end, end)})
-		return leave.Next
+		loop := c.name(label)
+		leave := c.ask(label+"[]: leave", OpLeave, n.Pass, loop, loop, n.Pass.MayUnwind())
+		c.askAs(loop, label, OpStep, n, next, stop, true, route{Enter(0), c.order(n.Pass.orders[0], leave, leave)})
+		return loop
 	}
 	each := &asl.State{Type: "Map", ItemsPath: "$.slices", MaxConcurrency: n.Width(), ResultPath: asl.Discard}
 	each.ItemProcessor = c.machine(label+"[]", func(end string) string { return c.step(n.Pass, end, end) })

@@ -62,6 +62,9 @@ func FuzzPlaybook(f *testing.F) {
 		require.NotEmpty(t, p.Mermaid())
 		preview := p.Preview(plan.Outlook{World: unbegun{}, Past: func(*plan.Place) bool { return false }, Judge: policy.Judge{}}, true)
 		require.NoError(t, preview.Settle())
-		p.ReadsInto(p.Find(path, 0, func(*plan.Place) int { return 0 }))
+		if found := p.Find(path, 0, func(*plan.Place) int { return 0 }); found != nil {
+			require.Equal(t, path, found.Path)
+			p.ResultIsRead(found.Node)
+		}
 	})
 }

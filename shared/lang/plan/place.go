@@ -2,12 +2,9 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
-	"writ/shared/lang/expr"
 	"writ/shared/lang/playbook"
 )
 
@@ -21,6 +18,9 @@ type Place struct {
 	Number int
 	// Epoch counts the times that the run had been reopened.
 	Epoch int
+	// Reversed is set on the place of an undo: it is that of the undo's step.
+	Reversed       *Place
+	reversedResult any
 }
 
 // AnyPass stands for every pass that cannot be told apart yet. Its path ends in [*].
@@ -46,6 +46,15 @@ func (p *Place) Child(n *Node) *Place {
 func (p *Place) Children(block int) []*Place {
 	children := make([]*Place, len(p.Blocks[block]))
 	for i, n := range p.Blocks[block] {
+		children[i] = p.Child(n)
+	}
+	return children
+}
+
+// InOrder gives the same places, sorted so that each follows those that it waits for.
+func (p *Place) InOrder(block int) []*Place {
+	children := make([]*Place, len(p.sorted[block]))
+	for i, n := range p.sorted[block] {
 		children[i] = p.Child(n)
 	}
 	return children
@@ -117,36 +126,69 @@ func (p *Plan) At(node int, scope string, epoch int) (*Place, error) {
 func (p *Plan) Find(path string, epoch int, branch func(*Place) int) *Place {
 	at := p.Top(epoch)
 	for part := range strings.SplitSeq(path, ".") {
-		part, index, isPass := strings.Cut(strings.TrimSuffix(part, "]"), "[")
-		id, _, reopened := strings.Cut(part, "@")
-		block := 0
-		if at.Kind == playbook.KindSwitch {
-			block = branch(at)
+		step, undo, isUndo := strings.Cut(part, ":")
+		at = at.findStep(step, branch)
+		if at != nil && isUndo {
+			at = at.findUndo(undo)
 		}
-		if block < 0 || block >= len(at.Blocks) {
+		if at == nil {
 			return nil
-		}
-		n := at.Blocks[block][0].names[id]
-		if id == "finally" {
-			n = at.Finally
-		}
-		if n == nil || reopened && n != at.Finally {
-			return nil
-		}
-		at = at.Child(n)
-		at.Path = strings.TrimPrefix(at.Outer.Path+"."+part, ".")
-		if isPass {
-			number, err := strconv.Atoi(index)
-			if err != nil || number < 0 || at.Pass == nil {
-				return nil
-			}
-			at = at.PassAt(number)
 		}
 	}
 	if at.Path != path {
 		return nil
 	}
 	return at
+}
+
+// findStep reads ID, ID[PASS] or finally@EPOCH.
+func (p *Place) findStep(part string, branch func(*Place) int) *Place {
+	name, index, isPass := strings.Cut(strings.TrimSuffix(part, "]"), "[")
+	id, _, reopened := strings.Cut(name, "@")
+	block := 0
+	if p.Kind == playbook.KindSwitch {
+		block = branch(p)
+	}
+	if block < 0 || block >= len(p.Blocks) {
+		return nil
+	}
+	n := p.Blocks[block][0].names[id]
+	if id == "finally" {
+		n = p.Finally
+	}
+	if n == nil || reopened && n != p.Finally {
+		return nil
+	}
+	at := p.Child(n)
+	at.Path = strings.TrimPrefix(p.Path+"."+name, ".")
+	if !isPass {
+		return at
+	}
+	number, err := strconv.Atoi(index)
+	if err != nil || number < 0 || at.Pass == nil {
+		return nil
+	}
+	return at.PassAt(number)
+}
+
+// findUndo reads undo or fallback:undo, either with ~ATTEMPT. Find refuses any other spelling.
+func (p *Place) findUndo(part string) *Place {
+	role := RoleCall
+	if strings.HasPrefix(part, string(RoleFallback)) {
+		role = RoleFallback
+	}
+	undo := p.UndoAt(role, nil)
+	_, digits, _ := strings.Cut(part, "~")
+	if number, err := strconv.Atoi(digits); undo != nil && err == nil {
+		return undo.ForAttempt(number - 1)
+	}
+	return undo
+}
+
+// Holds reports whether another place is this one, or is inside it.
+func (p *Place) Holds(other *Place) bool {
+	around := other.Around(p.Node)
+	return around != nil && around.Path == p.Path
 }
 
 // Reads gives the places of the steps that this one refers to or has to wait for.
@@ -160,18 +202,3 @@ func (p *Place) Reads() []*Place {
 
 // InFinally reports whether the place is, or is inside, a finally block.
 func (p *Place) InFinally() bool { return p != nil && (p.Kind == KindFinally || p.Outer.InFinally()) }
-
-// ReadsInto reports whether an expression plainly reads a field of a step's result.
-func (p *Plan) ReadsInto(step *Place) bool {
-	if step == nil {
-		return false
-	}
-	field := regexp.MustCompile(`\bsteps(\.` + step.ID + `|\[['"]` + step.ID + `['"]\])[.\[][^?]`)
-	templates := []*expr.Template{step.PlaybookAround().Playbook.Outputs}
-	for _, n := range p.Nodes {
-		if n.find(step.ID) == step.Node {
-			templates = append(templates, n.Templates()...)
-		}
-	}
-	return slices.ContainsFunc(templates, func(t *expr.Template) bool { return field.MatchString(t.String()) })
-}

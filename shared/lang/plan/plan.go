@@ -48,6 +48,10 @@ type Node struct {
 	// Playbook is set on the root and on inlined playbooks.
 	Playbook *playbook.Playbook
 	Finally  *Node
+	// Undo and FallbackUndo are the nodes of the step's undos, and Reverses leads
+	// back from those. An undo has the Parent of its step, since it reads what
+	// that reads, but is in no block: the executor walks it, not the state machine.
+	Undo, FallbackUndo, Reverses *Node
 	// Waits lists siblings that come first but that the state machine cannot
 	// order before this step; they have Wakes set.
 	Waits []*Node
@@ -63,6 +67,10 @@ type Node struct {
 	// names holds the steps of this node's own block.
 	names map[string]*Node
 	reads []*Node
+	// profile is the default of the calls inside an undo: that of the write.
+	profile string
+	// undosInside is set when a step at any depth inside has an undo.
+	undosInside bool
 	// discreet is set when any of the step's expressions can see a sensitive value.
 	discreet bool
 	// orders has the order of each block, and sorted its steps, first to last.
@@ -96,7 +104,7 @@ func Build(c *catalog.Catalog, pb *playbook.Playbook, inputs Taint) (*Plan, erro
 		if n.Kind == playbook.KindApprove && n.Approve.Users != nil && p.TaintOf(n, n.Approve.Users).Sensitive {
 			return nil, fmt.Errorf("%s: users comes from a sensitive value, but who may approve is shown and journalled for good; name a group instead", n.Pos)
 		}
-		n.discreet = n.Sensitive || inputs.Sensitive || slices.ContainsFunc(n.Templates(), func(t *expr.Template) bool { return p.TaintOf(n, t).Sensitive })
+		n.discreet = n.isSensitive() || inputs.Sensitive || slices.ContainsFunc(n.Templates(), func(t *expr.Template) bool { return p.TaintOf(n, t).Sensitive })
 	}
 	p.machine = sync.OnceValue(func() *asl.Machine { return p.Compile(AnyExecutor) })
 	return p, nil
@@ -107,6 +115,9 @@ func (p *Plan) Machine() *asl.Machine { return p.machine() }
 
 func (p *Plan) add(step *playbook.Step, parent *Node, names map[string]*Node) *Node {
 	n := &Node{Step: step, Index: len(p.Nodes), Parent: parent, names: names}
+	if parent != nil {
+		n.profile = parent.profile
+	}
 	p.Nodes = append(p.Nodes, n)
 	return n
 }
@@ -132,6 +143,9 @@ func (p *Plan) block(parent *Node, b *playbook.Block) error {
 		n := p.add(step, parent, names)
 		names[step.ID], nodes = n, append(nodes, n)
 		if err := p.expand(n); err != nil {
+			return err
+		}
+		if err := p.addUndos(n); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -203,11 +204,25 @@ func TestWhatAGateCovers(t *testing.T) {
 	}
 }
 
-func TestAFieldIsReadHoweverItsStepIsNamed(t *testing.T) {
-	for read, want := range map[string]bool{
-		`steps.a.id`: true, `steps['a'].id`: true, `steps["a"]["id"]`: true, `steps.a`: false, `steps['a'].?id`: false, `steps['a-b'].id`: false,
+func TestWhatReadsAResult(t *testing.T) {
+	const a, undo = "{id: a, call: s.put}", `{id: a, call: s.put, undo: {call: s.put, `
+	for playbook, want := range map[string]bool{
+		`{steps: [` + a + `], outputs: {x: "${{ steps.a.id }}"}}`:                                  true,
+		`{steps: [` + a + `], outputs: {x: "${{ steps['a'].?id }}"}}`:                              true,
+		`{steps: [` + a + `, {set: "${{ steps.a }}"}]}`:                                            true,
+		`{steps: [` + a + `, {set: "${{ status.a }}"}]}`:                                           false,
+		`{steps: [` + a + `, {id: a-b, call: s.put}], outputs: {x: "${{ steps['a-b'].id }}"}}`:     false,
+		`{steps: [{id: g, steps: [` + a + `]}, {set: "${{ steps.g }}"}]}`:                          true,
+		`{steps: [{loop: {until: "steps.a.ok", max: 2}, steps: [` + a + `]}]}`:                     true,
+		`{steps: [{loop: {until: "true", max: 2}, steps: [` + a + `, {set: "${{ previous }}"}]}]}`: true,
+		`{steps: [` + undo + `with: {v: "${{ result.id }}"}}}]}`:                                   true,
+		`{steps: [` + undo + `expect: result.ok}}]}`:                                               false,
+		`{steps: [{id: a, call: s.put, undo: [{set: "${{ result }}"}]}]}`:                          true,
+		`{steps: [{steps: [` + a + `], undo: [{set: "${{ result.a }}"}]}]}`:                        true,
+		`{steps: [{id: a, call: s.put, verify: {call: s.get, expect: result.ok}}]}`:                false,
 	} {
-		p := build(t, "steps: [{id: a, call: s.put}, {id: a-b, call: s.put}]\noutputs:\n  id: ${{ "+read+" }}")
-		assert.Equal(t, want, p.ReadsInto(p.Find("a", 0, nil)), read)
+		p := build(t, playbook)
+		step := p.Nodes[slices.IndexFunc(p.Nodes, func(n *Node) bool { return n.ID == "a" })]
+		assert.Equal(t, want, p.ResultIsRead(step), playbook)
 	}
 }

@@ -45,15 +45,30 @@ type Outlook struct {
 // may be learnt before the first write, final is false and rules are not told
 // a risk that could still fall.
 func (p *Plan) Preview(o Outlook, final bool) *Preview {
-	w := &walker{Outlook: o, plan: p, known: map[string]foresight{}, starts: map[string]any{}}
+	w := p.newWalker(o)
 	w.inside(p.Top(o.Epoch), 0, chance{times: 1})
+	return w.preview(final)
+}
 
+// PreviewUndo is Preview for the undo at a place.
+func (p *Plan) PreviewUndo(o Outlook, undo *Place) *Preview {
+	w := p.newWalker(o)
+	w.step(undo, chance{times: 1})
+	return w.preview(true)
+}
+
+func (p *Plan) newWalker(o Outlook) *walker {
+	return &walker{Outlook: o, plan: p, known: map[string]foresight{}, starts: map[string]any{}, undosShown: map[string]bool{}}
+}
+
+func (w *walker) preview(final bool) *Preview {
+	o := w.Outlook
 	var exposure policy.Exposure
 	certain := true
 	for _, c := range w.calls {
-		exposure.Add(c.Effect, c.Undo != nil, c.Times, c.Profile, o.Env)
+		exposure.Add(c.Effect, c.Reversible(), c.Times, c.Profile, o.Env)
 		if c.Fallback != nil {
-			exposure.Add(c.Fallback.Effect, c.Undo != nil, c.Times, c.Fallback.Profile, o.Env)
+			exposure.Add(c.Fallback.Effect, c.Fallback.Reversible(), c.Times, c.Fallback.Profile, o.Env)
 		}
 		certain = certain && c.Times == 1 && !c.Maybe && value.Known(c.args)
 	}
@@ -91,16 +106,16 @@ func (p *Preview) Denied() *Call {
 	return nil
 }
 
-// Doomed gives the first call that the run is sure to come to and cannot make, or nil.
-func (p *Preview) Doomed() *Call {
+// FirstCertainFailure gives the first call that the run is sure to come to and cannot make, or nil.
+func (p *Preview) FirstCertainFailure() *Call {
 	if i := slices.IndexFunc(p.Calls, func(c *Call) bool { return c.fatal }); i >= 0 {
 		return p.Calls[i]
 	}
 	return nil
 }
 
-// Free reports whether policy can have nothing to say about any of the calls.
-func (p *Preview) Free() bool {
+// NeedsNoGate reports whether policy can have nothing to say about any of the calls.
+func (p *Preview) NeedsNoGate() bool {
 	return !slices.ContainsFunc(p.Calls, func(c *Call) bool {
 		return c.Denied != "" || c.Fault != "" || len(c.Needs)+len(c.Undecided) > 0
 	})
@@ -126,6 +141,8 @@ type walker struct {
 	approvals []Approval
 	unjudged  []unjudged
 	passes    int
+	// undosShown has the paths of the groups whose undo is shown with a call already.
+	undosShown map[string]bool
 }
 
 type foresight struct {
@@ -299,12 +316,44 @@ func (w *walker) call(p *Place, c chance) {
 	}
 	own := w.describe(p.Site(RoleCall, nil), c)
 	own.Fallback = w.describe(p.Site(RoleFallback, nil), c)
-	own.Undo, own.UndoNone = w.describe(p.Site(RoleUndo, value.Unknown{}), c), p.UndoNone
+	w.addUndo(own, p, RoleCall, c)
+	if own.Fallback != nil {
+		w.addUndo(own.Fallback, p, RoleFallback, c)
+	}
 	for _, shown := range []*Call{w.describe(p.Site(RolePrecondition, nil), c), own, w.describe(p.Site(RoleVerify, value.Unknown{}), c)} {
 		if shown != nil {
 			w.calls = append(w.calls, shown)
 		}
 	}
+}
+
+// addUndo shows, with a call, how it would be reversed.
+func (w *walker) addUndo(shown *Call, p *Place, role Role, c chance) {
+	if outer := p.ReversedAsPartOf(); outer != nil && Writes(shown.Effect) {
+		p, role = outer, RoleCall
+		if outer.Undo != nil {
+			shown.UndoneWith = outer.Path
+			if w.undosShown[outer.Path] {
+				return
+			}
+			w.undosShown[outer.Path] = true
+		}
+	}
+	_, shown.UndoNone = p.UndoOf(role)
+	undo := p.UndoAt(role, value.Unknown{})
+	if undo == nil {
+		return
+	}
+	shown.UndoAfterError = undo.AfterError
+	if undo.Kind == playbook.KindCall {
+		shown.Undo = w.describe(undo.Site(RoleCall, nil), c)
+		return
+	}
+	calls, approvals := w.calls, w.approvals
+	w.calls = nil
+	w.step(undo, c)
+	shown.UndoSteps = slices.DeleteFunc(w.calls, func(c *Call) bool { return !c.writes() && !c.Fallback.writes() })
+	w.calls, w.approvals = calls, approvals
 }
 
 func (w *walker) describe(s Site, c chance) *Call {
@@ -332,7 +381,7 @@ func (w *walker) describe(s Site, c chance) *Call {
 // tolerated reports whether the run might go on after the step has failed.
 func (p *Place) tolerated() bool {
 	for ; p != nil; p = p.Outer {
-		if p.Continue || p.Fallback != nil || p.Kind == KindFinally || p.Foreach != nil && p.Foreach.MaxFailures != nil {
+		if p.Continue || p.Fallback != nil || p.Kind == KindFinally || p.Reverses != nil || p.Foreach != nil && p.Foreach.MaxFailures != nil {
 			return true
 		}
 	}

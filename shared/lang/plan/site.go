@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"writ/shared/base/value"
 	"writ/shared/lang/catalog"
@@ -16,7 +16,8 @@ import (
 // Role is the part that a call plays in its step.
 type Role string
 
-// The roles. RoleRun is no tool call, but the start of a child run.
+// The roles. RoleUndo is how policy and people see the calls of an undo, which
+// are those of steps. RoleRun is no tool call, but the start of a child run.
 const (
 	RoleCall         Role = "call"
 	RolePrecondition Role = "precondition"
@@ -27,7 +28,7 @@ const (
 )
 
 // Roles lists the roles that a step's calls can have.
-var Roles = []Role{RolePrecondition, RoleCall, RoleFallback, RoleVerify, RoleUndo}
+var Roles = []Role{RolePrecondition, RoleCall, RoleFallback, RoleVerify}
 
 // CallAs gives the step's call in a role, or nil.
 func (n *Node) CallAs(role Role) *playbook.Call {
@@ -36,8 +37,6 @@ func (n *Node) CallAs(role Role) *playbook.Call {
 		return n.Precondition
 	case RoleVerify:
 		return n.Verify
-	case RoleUndo:
-		return n.Undo
 	case RoleFallback:
 		return n.Fallback
 	}
@@ -51,23 +50,47 @@ type Site struct {
 	Role Role
 	// Path is the step's, with ":role" added unless it is the step's own call.
 	Path string
-	// Result is the step's own result, which its verify and undo may read.
+	// Result is the step's own result, which its verify may read.
 	Result any
 }
 
 // Site gives the step's call in a role. Its Call is nil when there is none.
 func (p *Place) Site(role Role, result any) Site {
-	s := Site{Call: p.CallAs(role), At: p, Role: role, Path: p.Path, Result: result}
-	if role != RoleCall {
-		s.Path += ":" + string(role)
-	}
-	return s
+	return Site{Call: p.CallAs(role), At: p, Role: role, Path: SitePath(p.Path, role), Result: result}
 }
+
+// SitePath gives the path of the call that the step at a path makes in a role.
+func SitePath(step string, role Role) string {
+	if role == RoleCall {
+		return step
+	}
+	return step + ":" + string(role)
+}
+
+// SplitSitePath is the reverse of SitePath.
+func SplitSitePath(path string) (step string, role Role) {
+	if i := strings.LastIndexByte(path, ':'); i >= 0 && slices.Contains(Roles, Role(path[i+1:])) {
+		return path[:i], Role(path[i+1:])
+	}
+	return path, RoleCall
+}
+
+// ShownRole is the call's role as policy and people see it.
+func (s Site) ShownRole() Role {
+	if (s.Role == RoleCall || s.Role == RoleFallback) && s.At.InUndo() {
+		return RoleUndo
+	}
+	return s.Role
+}
+
+// Looks reports whether the call is a precondition or a verify, which may only read.
+func (s Site) Looks() bool { return s.Role == RolePrecondition || s.Role == RoleVerify }
 
 // Vars gathers what one of the call's templates reads.
 func (s Site) Vars(w World, t *expr.Template) expr.Vars {
 	vars := Vars(w, s.At, t)
-	if s.Role == RoleVerify || s.Role == RoleUndo {
+	// In the verify of an undo, result stays that of what is undone.
+	if s.Role == RoleVerify && s.At.Reverses == nil {
 		vars["result"] = s.Result
 		if steps, ok := vars["steps"].(map[string]any); ok {
 			steps[s.At.ID] = s.Result
@@ -83,8 +106,11 @@ func (p *Plan) Resolve(w World, s Site, profile string) (policy.Call, error) {
 		return policy.Call{}, err
 	}
 	c := policy.Call{
-		Path: s.At.Path, Role: string(s.Role), Server: s.Server, Tool: tool, Profile: cmp.Or(s.Profile, profile),
-		Args: map[string]any{}, HasUndo: s.At.Undo != nil, Sensitive: s.At.discreet,
+		Path: s.At.Path, Role: string(s.ShownRole()), Server: s.Server, Tool: tool, Profile: s.At.profileOf(s.Call, profile),
+		Args: map[string]any{}, HasUndo: s.hasUndo(), Sensitive: s.At.discreet,
+	}
+	if undo := s.At.UndoAround(); undo != nil {
+		c.Path = undo.Reversed.Path
 	}
 	if tool.OpenWorld {
 		from := p.TaintOf(s.At.Node, s.With).With(p.inputs).Server
@@ -102,12 +128,30 @@ func (p *Plan) Resolve(w World, s Site, profile string) (policy.Call, error) {
 	return c, s.At.Withhold(s.With, err)
 }
 
+// hasUndo reports whether a rollback can reverse the call. That of an undo counts as one that can.
+func (s Site) hasUndo() bool {
+	if outer := s.At.ReversedAsPartOf(); outer != nil {
+		return outer.Undo != nil
+	}
+	undo, _ := s.At.UndoOf(s.Role)
+	return undo != nil || s.At.InUndo()
+}
+
 // Masked stands in for a sensitive value.
 const Masked = "(sensitive)"
 
 // Mask gives a map with its sensitive fields replaced. The template is what
-// the map was computed from, at the node; all makes every field sensitive.
-func (p *Plan) Mask(at *Node, from *expr.Template, fields map[string]any, all bool) map[string]any {
+// the map was computed from, at the node.
+func (p *Plan) Mask(at *Node, from *expr.Template, fields map[string]any) map[string]any {
+	return p.mask(at, from, fields, false)
+}
+
+// MaskArgs gives a call's arguments with the sensitive ones replaced.
+func (p *Plan) MaskArgs(s Site, args map[string]any) map[string]any {
+	return p.mask(s.At.Node, s.With, args, s.At.isSensitive())
+}
+
+func (p *Plan) mask(at *Node, from *expr.Template, fields map[string]any, all bool) map[string]any {
 	all = all || p.inputs.Sensitive
 	if !all && !p.TaintOf(at, from).Sensitive {
 		return fields
@@ -126,7 +170,7 @@ func (p *Plan) Targets(env, profile string) ([]string, error) {
 	for _, n := range p.Nodes {
 		for _, role := range Roles {
 			if c := n.CallAs(role); c != nil {
-				if _, err := p.Catalog.Endpoint(env, c.Server, cmp.Or(c.Profile, profile)); err != nil {
+				if _, err := p.Catalog.Endpoint(env, c.Server, n.profileOf(c, profile)); err != nil {
 					return nil, fmt.Errorf("%s: %w", c.Pos, err)
 				}
 			}

@@ -46,7 +46,7 @@ func (p *Plan) spreadTaint() {
 }
 
 func (p *Plan) resultTaint(n *Node) Taint {
-	t := p.TaintOf(n, n.Value).With(Taint{Sensitive: n.Sensitive})
+	t := p.TaintOf(n, n.Value).With(Taint{Sensitive: n.isSensitive()})
 	switch n.Kind {
 	case playbook.KindCall:
 		for _, c := range []*playbook.Call{n.Call, n.Fallback} {
@@ -103,6 +103,9 @@ func (p *Plan) RefTaint(at *Node, ref expr.Ref) Taint {
 			return n.Taint
 		}
 	case "result":
+		if undo := at.undoInView(); undo != nil {
+			return undo.Reverses.Taint.With(at.Taint)
+		}
 		return at.Taint
 	case "previous":
 		if pass := at.enclosing(passOf(playbook.KindLoop)); pass != nil {

@@ -11,8 +11,6 @@ const (
 	OpLeave Op = "leave"
 	// OpPark stores a task token.
 	OpPark Op = "park"
-	// OpUndo rolls back, if there is cause, ahead of a finally block.
-	OpUndo Op = "undo"
 	// OpFinish rolls back if that is still to do, then seals the run.
 	OpFinish Op = "finish"
 )
@@ -26,8 +24,14 @@ type At struct {
 	Cursor int `json:"cursor"`
 }
 
+// Protocol is the version of what a machine and the executor say to each other: the
+// numbers of nodes, and which verdicts each state can follow. An execution outlives
+// a deploy, so one with another version has to be replaced.
+const Protocol = 2
+
 // Task is the payload that the executor is invoked with.
 type Task struct {
+	Protocol  int    `json:"protocol,omitempty"`
 	Op        Op     `json:"op"`
 	Node      int    `json:"node"`
 	At        At     `json:"at"`
@@ -72,6 +76,8 @@ type Park struct {
 	Until int64 `json:"until"`
 	// Watch lists entries of which any one ends the wait.
 	Watch []Watch `json:"watch"`
+	// Tickets lists places in the queues of locks. The wait ends when it is any one's turn.
+	Tickets []string `json:"tickets,omitempty"`
 }
 
 // Watch names an entry. Run is empty for the parked run's own.
@@ -92,6 +98,7 @@ func (v Verdict) Data() map[string]any {
 
 // TaskOf reads a payload that the embedded interpreter built from such data.
 func TaskOf(payload map[string]any) (t Task) {
+	t.Protocol, _ = payload["protocol"].(int)
 	t.Op, _ = payload["op"].(Op)
 	t.Node, _ = payload["node"].(int)
 	t.At, _ = payload["at"].(At)

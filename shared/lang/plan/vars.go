@@ -51,6 +51,13 @@ func Vars(w World, at *Place, templates ...*expr.Template) expr.Vars {
 				}
 				if n := at.find(ref.Field); n != nil {
 					steps[ref.Field] = stepVar(w, at.Around(n.Parent).Child(n), ref.Name)
+					if undo := at.undoInView(); undo != nil && undo.Reverses == n && ref.Name == "steps" {
+						steps[ref.Field] = at.Around(undo).reversedResult
+					}
+				}
+			case "result":
+				if undo := at.undoInView(); undo != nil {
+					vars[ref.Name] = at.Around(undo).reversedResult
 				}
 			case "inputs":
 				_, vars[ref.Name], _ = w.Began(at.PlaybookAround())

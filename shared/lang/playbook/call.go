@@ -10,34 +10,58 @@ import (
 
 var callKeys = []string{"call", "with", "expect", "retry", "timeout", "profile"}
 
+// calls reads a call step's own call, and those that go with it.
 func (p *parser) calls(s *Step, m source.Map) {
 	s.Call = p.call(m, s.Timeout)
-	side := func(key string, extra ...string) (*Call, source.Map) {
-		inner := m.Get(key).Map(key, slices.Concat(callKeys, extra)...)
-		if !inner.IsMap() && !inner.IsNull() {
-			return nil, inner
-		}
-		call := p.call(inner, inner.Get("timeout").Duration(s.Timeout))
-		// An undo on another target than its write would undo nothing.
-		if !inner.Has("profile") {
-			call.Profile, call.ProfilePos = s.Call.Profile, s.Call.ProfilePos
-		}
-		return call, inner
-	}
 	var keys source.Map
-	s.Precondition, keys = side("precondition")
+	s.Precondition, keys = p.sideCall(s, m, "precondition")
 	keys.Need("expect")
-	if s.Verify, keys = side("verify", "within", "every"); s.Verify != nil {
-		keys.Need("expect")
-		s.Verify.Within, s.Verify.Every = keys.Get("within").Duration(0), keys.Get("every").Duration(5*time.Second)
-		if keys.Has("every") && !keys.Has("within") {
-			keys.Key("every").Errorf(`a verify looks once unless it has "within"`)
+	s.Verify = p.verify(s, m)
+	s.Undo, s.UndoNone = p.undo(m.Get("undo"), s.Call)
+
+	s.Fallback, keys = p.sideCall(s, m, "fallback", "undo")
+	if s.Fallback != nil {
+		s.FallbackUndo, s.FallbackUndoNone = p.undo(keys.Get("undo"), s.Fallback)
+		if s.UndoNone && !keys.Has("undo") {
+			s.FallbackUndoNone = true
 		}
 	}
-	if s.UndoNone = m.Get("undo").Is("none"); !s.UndoNone {
-		s.Undo, _ = side("undo")
+}
+
+// sideCall reads a call that goes with a step's own, whose timeout and profile it inherits.
+func (p *parser) sideCall(s *Step, step source.Map, key string, moreKeys ...string) (*Call, source.Map) {
+	m := step.Get(key).Map(key, slices.Concat(callKeys, moreKeys)...)
+	if !m.IsMap() && !m.IsNull() {
+		return nil, m
 	}
-	s.Fallback, _ = side("fallback")
+	return p.callAfter(s.Call, m), m
+}
+
+// callAfter reads a call that inherits from another, which may be nil.
+func (p *parser) callAfter(first *Call, m source.Map) *Call {
+	if first == nil {
+		first = &Call{}
+	}
+	call := p.call(m, m.Get("timeout").Duration(first.Timeout))
+	if !m.Has("profile") {
+		call.Profile, call.ProfilePos = first.Profile, first.ProfilePos
+	}
+	return call
+}
+
+func (p *parser) verify(s *Step, step source.Map) *Call {
+	call, m := p.sideCall(s, step, "verify", "within", "every", "fail_when")
+	if call == nil {
+		return nil
+	}
+	m.Need("expect")
+	call.Within = m.Get("within").Duration(0)
+	call.Every = m.Get("every").Duration(5 * time.Second)
+	call.FailWhen = m.Get("fail_when").Condition()
+	if m.Has("every") && !m.Has("within") {
+		m.Key("every").Errorf(`a verify looks once unless it has "within"`)
+	}
+	return call
 }
 
 func (p *parser) call(m source.Map, timeout time.Duration) *Call {
@@ -81,8 +105,8 @@ func readRetry(n source.Node) Retry {
 	return r
 }
 
-// Calls lists the step's calls, in whichever roles it has them.
+// Calls lists the step's calls, in whichever roles it has them. Its undos are steps of their own.
 func (s *Step) Calls() []*Call {
-	all := []*Call{s.Precondition, s.Call, s.Fallback, s.Verify, s.Undo}
+	all := []*Call{s.Precondition, s.Call, s.Fallback, s.Verify}
 	return slices.DeleteFunc(all, func(c *Call) bool { return c == nil })
 }

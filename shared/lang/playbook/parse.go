@@ -110,15 +110,22 @@ func (pb *Playbook) Walk(visit func(*Step)) {
 	pb.Finally.Walk(visit)
 }
 
-// Walk visits the block's steps, each before the steps inside it.
+// Walk visits the block's steps, each before the steps inside it and its undos.
 func (b *Block) Walk(visit func(*Step)) {
 	if b == nil {
 		return
 	}
 	for _, step := range b.Steps {
-		visit(step)
-		for _, inner := range step.Blocks {
-			inner.Walk(visit)
-		}
+		step.walk(visit)
+	}
+}
+
+func (s *Step) walk(visit func(*Step)) {
+	visit(s)
+	for _, inner := range s.Blocks {
+		inner.Walk(visit)
+	}
+	for _, undo := range s.Undos() {
+		undo.walk(visit)
 	}
 }

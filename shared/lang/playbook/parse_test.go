@@ -67,7 +67,7 @@ steps:
     undo: {call: a.back}
 `).Body.Steps[0]
 	assert.Equal(t, []any{"a", "b.c", 3, time.Second, time.Minute}, []any{s.Call.Server, s.Call.Tool, s.Call.Retry.Attempts, s.Call.Retry.Delay, s.Call.Retry.MaxDelay})
-	assert.Equal(t, []any{"prod", time.Minute, 1}, []any{s.Undo.Profile, s.Undo.Timeout, s.Undo.Retry.Attempts})
+	assert.Equal(t, []any{"prod", time.Minute, 1}, []any{s.Undo.Call.Profile, s.Undo.Call.Timeout, s.Undo.Call.Retry.Attempts})
 	assert.Equal(t, []any{"replica", 5 * time.Second, 5 * time.Second}, []any{s.Verify.Profile, s.Verify.Timeout, s.Verify.Every})
 	assert.Len(t, s.Templates(), 2)
 }

@@ -117,10 +117,16 @@ type Step struct {
 	Call         *Call
 	Precondition *Call
 	Verify       *Call
-	Undo         *Call
 	Fallback     *Call
-	// UndoNone is "undo: none": rollback passes this write by.
-	UndoNone bool
+
+	// Undo reverses a call, a group or an inlined playbook, and FallbackUndo the
+	// fallback. Each is a step of one of those three kinds, or nil.
+	Undo, FallbackUndo *Step
+	// UndoNone and FallbackUndoNone are "undo: none": a rollback passes the write by.
+	UndoNone, FallbackUndoNone bool
+	// IsUndo marks the step that an "undo" key holds. AfterError lets it run by
+	// itself even when what it reverses failed, and so may not have taken effect.
+	IsUndo, AfterError bool
 
 	// Blocks holds the branches of a switch, or the one body of a group,
 	// foreach or loop.
@@ -133,8 +139,8 @@ type Step struct {
 	Wait    *Wait
 }
 
-// Call is a tool call in any role: a step's own, or its precondition, verify,
-// undo or fallback.
+// Call is a tool call in any role: a step's own, or its precondition, verify
+// or fallback.
 type Call struct {
 	Pos     expr.Pos // of SERVER.TOOL
 	Server  string
@@ -146,7 +152,9 @@ type Call struct {
 	Retry   Retry
 	// Within and Every pace a verify. Within is zero for a single look.
 	Within, Every time.Duration
-	ProfilePos    expr.Pos
+	// FailWhen, a condition over "result", ends a verify's wait as a failure.
+	FailWhen   *expr.Template
+	ProfilePos expr.Pos
 }
 
 // Retry paces attempts. The delay doubles after each, up to MaxDelay.

@@ -16,6 +16,8 @@ type scope struct {
 	index map[string]int
 	// current is the step that is being read, or -1 once all have finished.
 	current int
+	// undoing is set while the current step's undos are read, which may read its result.
+	undoing bool
 	edges   [][]edge // what each step waits for, beyond its place in the list
 }
 
@@ -62,17 +64,32 @@ func (p *parser) resolve(b *Block, outer *scope, owner *Step) *scope {
 			if s.Loop != nil && t == s.Loop.Until {
 				p.refer(t, body, false)
 			} else {
-				p.refer(t, sc, s.Verify.holds(t) || s.Undo.holds(t))
+				p.refer(t, sc, s.Verify.holds(t))
 			}
 		}
+		p.resolveUndos(s, sc)
 	}
 	sc.current = -1
 	p.link(sc, owner)
 	return sc
 }
 
+// resolveUndos makes a step wait for whatever its undos read, so that they always can.
+func (p *parser) resolveUndos(s *Step, sc *scope) {
+	sc.undoing = true
+	for _, undo := range s.Undos() {
+		for _, steps := range undo.Blocks {
+			p.resolve(steps, sc, undo)
+		}
+		for _, t := range undo.Templates() {
+			p.refer(t, sc, false)
+		}
+	}
+	sc.undoing = false
+}
+
 func (c *Call) holds(t *expr.Template) bool {
-	return c != nil && (t == c.With || t == c.Expect || t == c.Retry.When)
+	return c != nil && (t == c.With || t == c.Expect || t == c.FailWhen || t == c.Retry.When)
 }
 
 func (p *parser) name(sc *scope) {
@@ -134,6 +151,7 @@ func (p *parser) refer(t *expr.Template, sc *scope, own bool) {
 			p.Faults.Errorf(ref.Pos, "%s is read by a fixed id, as in %[1]s.ID, so that the order of steps is known", ref.Name)
 		case owner == nil:
 			p.Faults.Errorf(ref.Pos, "there is no step %q here%s", ref.Field, sc.hint(ref))
+		case owner.current == i && owner.undoing && ref.Name == "steps":
 		case owner.current == i && owner != sc:
 			p.Faults.Errorf(ref.Pos, "%q has not finished while the steps inside it run; read those by their own ids, as in steps.ID", ref.Field)
 		case owner.current == i && (!own || ref.Name != "steps"):

@@ -24,8 +24,9 @@ var kindKeys = map[string][]string{
 	"check":    {"message"},
 	"foreach":  {"steps", "concurrency", "batch", "pause", "max_failures"},
 	"loop":     {"steps"},
-	"parallel": {"join"},
-	"playbook": {"with", "detach"},
+	"steps":    {"undo"},
+	"parallel": {"join", "undo"},
+	"playbook": {"with", "detach", "undo"},
 	"agent":    {"goal"},
 	"approve":  {"message"},
 }
@@ -51,7 +52,7 @@ func (p *parser) step(n source.Node) *Step {
 	allowed := slices.Concat([]string{kind}, kindKeys[kind], commonKeys)
 	if kind == "" || kind == "steps" {
 		// The kind's key may be the misspelt one, so it is among the suggestions.
-		allowed = slices.Concat(kinds, []string{"steps"}, commonKeys)
+		allowed = slices.Concat(kinds, []string{"steps"}, kindKeys["steps"], commonKeys)
 	}
 	for _, other := range kinds {
 		if m.Has(other) && other != kind {
@@ -102,9 +103,14 @@ func (p *parser) body(s *Step, m source.Map, own source.Node) {
 	case "steps", "parallel":
 		s.Kind, s.Blocks = KindGroup, []*Block{p.block(own)}
 		s.Join = readJoin(m.Get("join"), len(s.Blocks[0].Steps))
+		s.Undo, s.UndoNone = p.undo(m.Get("undo"), nil)
 	case KindPlaybook:
-		s.Name, s.Detach = own.Name(), m.Get("detach").Bool()
-		s.NamePos, s.Value = own.Pos(), m.Get("with").MapTemplate(p.types.InputsType(s.Name))
+		p.inlined(s, m)
+		s.Detach = m.Get("detach").Bool()
+		s.Undo, s.UndoNone = p.undo(m.Get("undo"), nil)
+		if s.Detach && s.Undo != nil {
+			m.Key("undo").Errorf("a detached playbook is a run of its own, and is rolled back as one; its undo can only be none")
+		}
 	case KindAgent:
 		s.Name, s.NamePos, s.Value = own.Name(), own.Pos(), textTemplate(m.Need("goal"))
 	case KindApprove:
@@ -112,6 +118,12 @@ func (p *parser) body(s *Step, m source.Map, own source.Node) {
 	case KindWait:
 		s.Wait = readWait(own)
 	}
+}
+
+// inlined reads the name of the playbook that a step runs, and its inputs.
+func (p *parser) inlined(s *Step, m source.Map) {
+	s.Name, s.NamePos = m.Get("playbook").Name(), m.Get("playbook").Pos()
+	s.Value = m.Get("with").MapTemplate(p.types.InputsType(s.Name))
 }
 
 func (p *parser) branches(n source.Node) []*Block {
@@ -223,7 +235,7 @@ func readWait(n source.Node) *Wait {
 func (s *Step) Templates() []*expr.Template {
 	all := []*expr.Template{s.If, s.Value, s.Message}
 	for _, call := range s.Calls() {
-		all = append(all, call.With, call.Expect, call.Retry.When)
+		all = append(all, call.With, call.Expect, call.FailWhen, call.Retry.When)
 	}
 	for _, b := range s.Blocks {
 		all = append(all, b.When)

@@ -73,14 +73,14 @@ func inRun(do func(call, context.Context) (any, error)) func(context.Context, ma
 
 // change stores a fact, or deletes it when there is no text.
 func (c call) change(ctx context.Context) (any, error) {
-	store, prefix := c.Journal.Store, shelf(c.Requester, c.team)
+	store, prefix := c.Runs.Journal.Store, shelf(c.Requester, c.team)
 	old, stored, err := journal.Read[Fact](ctx, store, Table, prefix+c.key)
 	if err != nil {
 		return nil, err
 	}
 	result, change := map[string]any{"was": nil}, journal.Delete(Table, prefix+c.key)
 	if c.text != "" {
-		change = journal.Put(Table, change.Key, Fact{Key: c.key, Text: c.text, Team: c.team, By: c.Requester.Name(), At: c.Clock.Now().UTC()})
+		change = journal.Put(Table, change.Key, Fact{Key: c.key, Text: c.text, Team: c.team, By: c.Requester.Name(), At: c.Runs.Clock.Now().UTC()})
 	}
 	if stored != nil {
 		result["was"] = old.Text
@@ -101,6 +101,6 @@ func (c call) recall(ctx context.Context) (any, error) {
 	if c.team == "" {
 		teams = append(teams, c.Requester.Groups...)
 	}
-	facts, err := recall(ctx, c.Journal.Store, c.Requester, teams, c.query, int(cmp.Or(c.limit, 10)))
+	facts, err := recall(ctx, c.Runs.Journal.Store, c.Requester, teams, c.query, int(cmp.Or(c.limit, 10)))
 	return map[string]any{"facts": facts}, err
 }

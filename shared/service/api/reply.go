@@ -8,7 +8,6 @@ import (
 	"writ/shared/base/journal"
 	"writ/shared/connect/search"
 	"writ/shared/connect/tools"
-	"writ/shared/engine/run"
 	"writ/shared/lang/playbook"
 )
 
@@ -62,7 +61,7 @@ type UsageReport struct {
 type UsageRow struct {
 	Name string `json:"name"`
 	Runs int    `json:"runs"`
-	run.Usage
+	Usage
 }
 
 // SearchResult lists hits, best first.

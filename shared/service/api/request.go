@@ -112,7 +112,13 @@ type Cancel struct {
 // ReopenRequest resumes a run or rolls it back.
 type ReopenRequest struct {
 	RunRequest
-	Body *Consent
+	Body *Reopen
+}
+
+// Reopen is what the caller agrees to beforehand, and what they accept.
+type Reopen struct {
+	Consent
+	Anyway bool `json:"anyway,omitempty" doc:"Go on although a finally has cleaned up, or the journal is older than its anchors"`
 }
 
 // VerifyRequest checks one run or, a page at a time, all of them.

@@ -2,17 +2,107 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
-	"writ/shared/engine/run"
+	"writ/shared/connect/model"
 	"writ/shared/lang/plan"
 	"writ/shared/lang/playbook"
 	"writ/shared/lang/policy"
 )
 
+// Summary is a run's line in a list.
+type Summary struct {
+	ID        string        `json:"id"`
+	Status    string        `json:"status"`
+	Playbook  string        `json:"playbook"`
+	Target    policy.Target `json:"target"`
+	Profile   string        `json:"profile,omitempty"`
+	Requester string        `json:"requester"`
+	Trigger   string        `json:"trigger"`
+	Parent    string        `json:"parent,omitempty"`
+	StartedAt time.Time     `json:"started_at"`
+	EndedAt   time.Time     `json:"ended_at,omitzero"`
+	Usage     Usage         `json:"usage"`
+	// Tolerated is nil unless the run has gone on after failures.
+	Tolerated *Tolerated `json:"tolerated,omitempty"`
+	// StandingCount counts the writes that failures have left behind.
+	StandingCount int `json:"standing_count,omitempty"`
+	// Caveat words those two, to be shown wherever the status is.
+	Caveat string `json:"caveat,omitempty" doc:"What goes with the status, such as: 3 of 5,000 passes failed"`
+}
+
+// StatusText is the status with its caveat, as in "succeeded, 3 of 5,000 passes failed".
+func (s Summary) StatusText() string {
+	if s.Caveat == "" {
+		return s.Status
+	}
+	return s.Status + ", " + s.Caveat
+}
+
+// Tolerated counts the failures that a run went on after.
+type Tolerated struct {
+	Passes    int `json:"passes,omitempty"`
+	AllPasses int `json:"all_passes,omitempty" doc:"All the passes of the foreach steps in which some failed"`
+	Steps     int `json:"steps,omitempty"`
+	Attempts  int `json:"attempts,omitempty" doc:"Attempts that took effect or may have, before another did their step"`
+}
+
+// Usage is what a run consumed.
+type Usage struct {
+	Calls  int64 `json:"calls,omitempty"`
+	Writes int64 `json:"writes,omitempty"`
+	// Millis is the time spent in tools and models.
+	Millis int64 `json:"ms,omitempty"`
+	model.Usage
+}
+
+// Add counts other in.
+func (u *Usage) Add(other Usage) {
+	u.Calls += other.Calls
+	u.Writes += other.Writes
+	u.Millis += other.Millis
+	u.Usage.Add(other.Usage)
+}
+
+// Write is an attempt of a write, or a child run, that has left a change behind or may have.
+type Write struct {
+	Step string `json:"step"`
+	// Attempt counts from one.
+	Attempt int             `json:"attempt,omitempty"`
+	Tool    string          `json:"tool,omitempty"`
+	Profile string          `json:"profile,omitempty"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	Child   string          `json:"child,omitempty"`
+	State   string          `json:"state" enum:"took_effect,may_have"`
+}
+
+// Name is the write's step, with its attempt unless that is the first.
+func (w Write) Name() string {
+	if w.Attempt > 1 {
+		return fmt.Sprintf("%s (attempt %d)", w.Step, w.Attempt)
+	}
+	return w.Step
+}
+
+// StateText words the state.
+func (w Write) StateText() string {
+	if w.State == "may_have" {
+		return "may have taken effect"
+	}
+	return "took effect"
+}
+
+// Progress is a server's last word on a call in flight.
+type Progress struct {
+	Done    float64 `json:"done"`
+	Total   float64 `json:"total,omitempty"`
+	Message string  `json:"message,omitempty"`
+}
+
 // Run is a run as its readers see it. Sensitive values are masked throughout.
 type Run struct {
-	run.Summary
+	Summary
 	Env  string `json:"env"`
 	Link string `json:"link,omitempty"`
 	// Origin says who chose the plan: named, search or model.
@@ -26,6 +116,10 @@ type Run struct {
 	Note  string `json:"note,omitempty"`
 	Plan  Plan   `json:"plan"`
 	Steps []Step `json:"steps"`
+	// Standing lists the writes that StandingCount counts, newest first. Kept lists, for a run that
+	// did not succeed, those that say undo: none or are of a finally. With passes, each lists 100 at most.
+	Standing []Write `json:"standing,omitempty"`
+	Kept     []Write `json:"kept,omitempty"`
 	// Gate is the first of Gates.
 	Gate  *Gate   `json:"gate,omitempty"`
 	Gates []*Gate `json:"gates,omitempty"`
@@ -33,6 +127,10 @@ type Run struct {
 	Dry   bool    `json:"dry,omitempty"`
 	// Abandoned means that the process which drove the run is gone, and none has taken it up.
 	Abandoned bool `json:"abandoned,omitempty"`
+	// Stalled says why Writ has had to put the run aside for now.
+	Stalled string `json:"stalled,omitempty"`
+	// Changed lists the files, of those that the run can still use, which have been edited since it began.
+	Changed []string `json:"changed,omitempty"`
 	// Expired means that the run's values have been deleted.
 	Expired bool `json:"expired,omitempty"`
 	// Can lists what the run's state allows: cancel, resume and rollback.
@@ -75,10 +173,10 @@ type Step struct {
 	EndedAt   time.Time `json:"ended_at,omitzero"`
 	Attempts  int       `json:"attempts,omitempty"`
 	// Items is the length of a foreach's list, and Passes how many passes are over.
-	Items    int           `json:"items,omitempty"`
-	Passes   int           `json:"passes,omitempty"`
-	Child    string        `json:"child,omitempty"`
-	Progress *run.Progress `json:"progress,omitempty"`
+	Items    int       `json:"items,omitempty"`
+	Passes   int       `json:"passes,omitempty"`
+	Child    string    `json:"child,omitempty"`
+	Progress *Progress `json:"progress,omitempty"`
 }
 
 // StepDetail adds a step's values.
@@ -101,6 +199,8 @@ type Attempt struct {
 	Args    json.RawMessage `json:"args"`
 	Result  json.RawMessage `json:"result"`
 	Error   string          `json:"error,omitempty"`
+	// State is what a write did to its target.
+	State string `json:"state,omitempty" enum:"none,took_effect,may_have,undone"`
 }
 
 // Gate is a gate that waits for decisions.
@@ -139,12 +239,14 @@ type Vote struct {
 // Wait is something that a run, or a child that it waits for, is waiting for.
 type Wait struct {
 	Run  string `json:"run"`
-	Kind string `json:"kind" enum:"gate,unknown,input,event,timer,lock,child"`
+	Kind string `json:"kind" enum:"gate,unknown,input,event,timer,lock,child,restored"`
 	Step string `json:"step"`
-	// On is the event's name, or the id of the child or of the lock's holder.
+	// On is the event's name, or the id of the child or of the run whose turn it is at the lock, or what follows a pause.
 	On          string    `json:"on,omitempty"`
 	Until       time.Time `json:"until,omitzero"`
 	NeedsPerson bool      `json:"needs_person"`
+	// Ahead counts the waiters that come first at the lock.
+	Ahead int `json:"ahead,omitempty"`
 	// Abandoned is said of the run that On names.
 	Abandoned bool `json:"abandoned,omitempty"`
 	// Tool, Args and Message describe a call whose outcome is unknown, or that asks for input by Schema.
@@ -156,7 +258,7 @@ type Wait struct {
 
 // RunList is a page of runs.
 type RunList struct {
-	Runs []run.Summary `json:"runs"`
+	Runs []Summary `json:"runs"`
 	// Next is empty on the last page. A page before it may be short.
 	Next string `json:"next,omitempty"`
 }

@@ -46,7 +46,7 @@ const (
 func (o *Outbox) Deliver(ctx context.Context) error {
 	var group errgroup.Group
 	group.SetLimit(8)
-	err := journal.Each(ctx, o.Runs.Journal.Store, journal.Query{Table: run.NoticeTable}, func(r journal.Record, d run.Delivery) error {
+	err := journal.Each(ctx, o.Runs.Journal.Store, journal.Query{Table: run.NoticeTable}, func(r journal.Record, d run.PendingNotice) error {
 		if !d.Due.After(o.Runs.Clock.Now()) {
 			group.Go(func() error { return o.deliver(ctx, r, d) })
 		}
@@ -55,7 +55,7 @@ func (o *Outbox) Deliver(ctx context.Context) error {
 	return errors.Join(err, group.Wait())
 }
 
-func (o *Outbox) deliver(ctx context.Context, r journal.Record, d run.Delivery) error {
+func (o *Outbox) deliver(ctx context.Context, r journal.Record, d run.PendingNotice) error {
 	store, now := o.Runs.Journal.Store, o.Runs.Clock.Now()
 	d.Due, d.Attempts = now.Add(min(longestPause, 3*sendTime/2<<min(d.Attempts, 10))), d.Attempts+1
 	if err := journal.Apply(ctx, store, journal.Put(run.NoticeTable, r.Key, d).If(r.Value)); err != nil {

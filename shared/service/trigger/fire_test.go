@@ -20,6 +20,7 @@ import (
 	"writ/shared/planning/planner/plannertest"
 	"writ/shared/service/api"
 	"writ/shared/service/notify"
+	"writ/shared/service/scheduler"
 	"writ/shared/surface/httpapi"
 )
 
@@ -53,7 +54,7 @@ func TestTheScheduler(t *testing.T) {
 	r, clock := open(t, "local", tenMinutes)
 	tick := func(minutes int64, resumed bool) []any {
 		clock.unix.Add(60 * minutes)
-		require.NoError(t, r.Service.Tick(context.Background(), resumed))
+		require.NoError(t, scheduler.Scheduler{Runs: r.Runs, Triggers: r.Service}.Tick(context.Background(), resumed))
 		return restarted(t, r)
 	}
 	assert.Empty(t, tick(0, true), "a new trigger has no past")
@@ -61,10 +62,10 @@ func TestTheScheduler(t *testing.T) {
 	assert.Len(t, tick(-5, false), 1)
 	assert.Len(t, tick(5, false), 1, "a clock that was set back repeats nothing")
 	assert.Equal(t, []any{"2030-01-01T00:10:00Z", "2030-01-01T01:10:00Z"}, tick(67, true), "only what is within the grace is made up for")
-	assert.True(t, r.Service.CheckScheduler(r.Ctx).OK)
+	assert.True(t, scheduler.Scheduler{Runs: r.Runs}.Check(r.Ctx).OK)
 	assert.True(t, r.Service.CheckTriggers(r.Ctx).OK)
 	clock.unix.Add(600)
-	assert.False(t, r.Service.CheckScheduler(r.Ctx).OK)
+	assert.False(t, scheduler.Scheduler{Runs: r.Runs}.Check(r.Ctx).OK)
 
 	list, err := r.Service.Runs(r.Ctx, &api.RunsRequest{})
 	require.NoError(t, err)
@@ -73,9 +74,9 @@ func TestTheScheduler(t *testing.T) {
 
 func TestATriggerNeedsAGrant(t *testing.T) {
 	r, clock := open(t, "prod", tenMinutes)
-	require.NoError(t, r.Service.Tick(t.Context(), true))
+	require.NoError(t, scheduler.Scheduler{Runs: r.Runs, Triggers: r.Service}.Tick(t.Context(), true))
 	clock.unix.Add(600)
-	require.NoError(t, r.Service.Tick(t.Context(), false))
+	require.NoError(t, scheduler.Scheduler{Runs: r.Runs, Triggers: r.Service}.Tick(t.Context(), false))
 	assert.Empty(t, restarted(t, r))
 	assert.Contains(t, r.Service.CheckTriggers(r.Ctx).Detail, "the cron trigger of job started no run")
 }

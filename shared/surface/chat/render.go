@@ -95,13 +95,22 @@ func renderRun(r *api.Run) []string {
 		}
 		return append(parts, fmt.Sprintf("%s %s. Follow it at %s.", name, state, where))
 	case r.Status != run.Succeeded:
-		return append(parts, fmt.Sprintf("%s ended as **%s**.", name, markdown.Text(r.Status)), block("", r.Error), "See "+where+".")
+		return append(parts, fmt.Sprintf("%s ended as **%s**.", name, markdown.Text(r.StatusText())), block("", r.Error), standing(r), "See "+where+".")
 	}
 	var outputs bytes.Buffer
 	if json.Indent(&outputs, r.Outputs, "", "  ") != nil || outputs.String() == "null" || outputs.String() == "{}" {
 		outputs.Reset()
 	}
-	return append(parts, name+" succeeded.", markdown.Text(r.Note), block("json", outputs.String()), "See "+where+".")
+	return append(parts, name+" "+markdown.Text(r.StatusText())+".", markdown.Text(r.Note), standing(r), block("json", outputs.String()), "See "+where+".")
+}
+
+// standing lists the writes that failures have left behind.
+func standing(r *api.Run) string {
+	var lines []string
+	for _, w := range r.Standing[:min(maxCalls, len(r.Standing))] {
+		lines = append(lines, fmt.Sprintf("not undone: %s, %s, %s", w.Name(), cmp.Or(w.Tool, "run "+w.Child), w.StateText()))
+	}
+	return block("", strings.Join(lines, "\n"))
 }
 
 func block(language, text string) string {
@@ -140,8 +149,11 @@ func describeCall(c *plan.Call) string {
 	if c.Fallback != nil {
 		text += "\n  fallback, " + describeCall(c.Fallback)
 	}
-	if c.Undo != nil {
-		text += "\n  undo, " + describeCall(c.Undo)
+	if c.UndoneWith != "" {
+		text += "\n  undone with all of " + c.UndoneWith
+	}
+	for _, undo := range c.UndoCalls() {
+		text += "\n  undo, " + describeCall(undo)
 	}
 	return text
 }

@@ -12,14 +12,14 @@ interface Field {
 interface Call {
   path: string; role: string; tool: string; profile?: string; effect: string; args: Record<string, unknown>; later?: string[];
   maybe?: boolean; times: number; fault?: string; denied?: string; waived?: string; undecided?: string[];
-  needs?: Need[]; undo?: Call; fallback?: Call;
+  needs?: Need[]; undo?: Call; undo_steps?: Call[]; undo_after_error?: boolean; undone_with?: string; fallback?: Call;
 }
 interface Gate {
   digest: string; run: string; step: string; message?: string; risk: Risk; expires: string; needs: Need[]; calls: Call[];
   votes?: { by: string; at: string; reason?: string }[]; form?: Field[]; filled?: Record<string, unknown>; yours: boolean;
 }
 interface Wait {
-  run: string; kind: string; step: string; on?: string; until?: string; needs_person: boolean;
+  run: string; kind: string; step: string; on?: string; until?: string; needs_person: boolean; ahead?: number;
   tool?: string; args?: Record<string, unknown>; message?: string; schema?: unknown;
 }
 interface Step {
@@ -32,12 +32,14 @@ interface StepDetail extends Step {
 }
 interface Summary {
   id: string; status: string; playbook: string; profile?: string; requester: string; trigger: string; parent?: string;
-  started_at: string; ended_at?: string; usage: Usage;
+  started_at: string; ended_at?: string; usage: Usage; caveat?: string; standing_count?: number;
 }
+interface Write { step: string; attempt?: number; tool?: string; profile?: string; args?: unknown; child?: string; state: string }
 interface Run extends Summary {
   env: string; request?: string; explanation?: string; inputs: Record<string, unknown> | null; outputs: unknown; error: string; note?: string;
   plan: { digest: string; risk: Risk; commit?: string; source?: string; calls?: Call[] };
   steps: Step[]; gates?: Gate[]; waits?: Wait[]; dry?: boolean; expired?: boolean; can?: string[];
+  standing?: Write[]; kept?: Write[]; changed?: string[]; stalled?: string;
 }
 interface GraphStep { label: string; id: string; summary: string; description?: string; if?: string; writes?: boolean; after?: number[]; blocks?: Graph[] }
 interface Graph { when?: string; steps: GraphStep[] }

@@ -165,17 +165,19 @@ func withProfile(schema map[string]any, profiles []string) (map[string]any, stri
 
 // report is a run as an assistant needs it.
 type report struct {
-	ID      string          `json:"id"`
-	Status  string          `json:"status"`
-	Outputs json.RawMessage `json:"outputs,omitempty"`
-	Error   string          `json:"error,omitempty"`
-	Note    string          `json:"note,omitempty"`
-	Link    string          `json:"link,omitempty"`
-	Risk    string          `json:"risk,omitempty"`
-	Calls   []*plan.Call    `json:"calls,omitempty"`
-	More    int             `json:"more_calls,omitempty"`
-	Waits   []api.Wait      `json:"waits,omitempty"`
-	Next    string          `json:"next,omitempty"`
+	ID       string          `json:"id"`
+	Status   string          `json:"status"`
+	Caveat   string          `json:"caveat,omitempty"`
+	Standing []api.Write     `json:"standing,omitempty"`
+	Outputs  json.RawMessage `json:"outputs,omitempty"`
+	Error    string          `json:"error,omitempty"`
+	Note     string          `json:"note,omitempty"`
+	Link     string          `json:"link,omitempty"`
+	Risk     string          `json:"risk,omitempty"`
+	Calls    []*plan.Call    `json:"calls,omitempty"`
+	More     int             `json:"more_calls,omitempty"`
+	Waits    []api.Wait      `json:"waits,omitempty"`
+	Next     string          `json:"next,omitempty"`
 
 	ended bool
 }
@@ -185,6 +187,7 @@ func reportOf(r *api.Run, err error) (any, error) {
 		return nil, err
 	}
 	out := &report{ID: r.ID, Status: r.Status, Outputs: r.Outputs, Error: r.Error, Note: r.Note, Link: r.Link, Risk: r.Plan.Risk.Level, Waits: r.Waits, ended: r.Ended()}
+	out.Caveat, out.Standing = r.Caveat, r.Standing[:min(len(r.Standing), shownCalls)]
 	writ := catalog.CLI(r.Env)
 	switch {
 	case r.Gate != nil:

@@ -57,9 +57,31 @@ func (s *Screen) call(c *plan.Call) {
 	s.arguments("      ", c.Args, c.Later)
 	s.ruling("      ", c)
 	s.companion("fallback", c.Fallback)
-	s.companion("undo", c.Undo)
-	if c.Undo == nil && c.Role == plan.RoleCall && plan.Writes(c.Effect) {
+	s.undo("", c)
+	if c.Fallback != nil {
+		s.undo("fallback's ", c.Fallback)
+	}
+}
+
+// undo says how a call would be reversed. Whose is empty for a step's own call.
+func (s *Screen) undo(whose string, c *plan.Call) {
+	label := whose + "undo"
+	if c.UndoneWith != "" {
+		s.linef(s.faint, "      %s: with all of %s", label, c.UndoneWith)
+		label = "undo of " + c.UndoneWith
+	}
+	if c.UndoAfterError {
+		label += ", also after an error"
+	}
+	for _, step := range c.UndoCalls() {
+		s.companion(label, step)
+	}
+	switch {
+	case c.Reversible() || !plan.Writes(c.Effect):
+	case c.Role == plan.RoleCall:
 		s.linef(s.bad, "      cannot be undone")
+	case c.Role == plan.RoleFallback:
+		s.linef(s.bad, "      its fallback cannot be undone")
 	}
 }
 

@@ -8,13 +8,12 @@ import (
 
 	"writ/shared/base/journal"
 	"writ/shared/connect/search"
-	"writ/shared/engine/run"
 	"writ/shared/lang/playbook"
 	"writ/shared/service/api"
 )
 
 // Runs lists runs.
-func (s *Screen) Runs(runs []run.Summary) {
+func (s *Screen) Runs(runs []api.Summary) {
 	if len(runs) == 0 {
 		s.linef(s.faint, "No runs.")
 		return
@@ -26,7 +25,7 @@ func (s *Screen) Runs(runs []run.Summary) {
 			took = elapsed(r.EndedAt.Sub(r.StartedAt))
 		}
 		row := s.cells(r.ID, "", r.Playbook, r.Profile, r.Requester, clock(r.StartedAt), took)
-		row[1], rows = s.paint(s.styleOf(r.Status), "%s", r.Status), append(rows, row)
+		row[1], rows = s.paint(s.styleOfRun(r), "%s", r.StatusText()), append(rows, row)
 	}
 	s.table("", []string{"RUN", "STATUS", "PLAYBOOK", "PROFILE", "REQUESTER", "STARTED", "TOOK"}, rows)
 }

@@ -28,6 +28,14 @@ func (s *Screen) styleOf(status string) lipgloss.Style {
 	return s.plain
 }
 
+// styleOfRun keeps a run that went on after failures from looking like a plain success.
+func (s *Screen) styleOfRun(r api.Summary) lipgloss.Style {
+	if r.Status == run.Succeeded && r.Caveat != "" {
+		return s.warn
+	}
+	return s.styleOf(r.Status)
+}
+
 // Run prints a whole run. Writ is how the reader starts a command.
 func (s *Screen) Run(r *api.Run, writ string) {
 	s.heading(r)
@@ -121,19 +129,23 @@ func (s *Screen) ending(r *api.Run, writ string) {
 	suggest := func(label, format string, args ...any) {
 		next = append(next, []string{s.paint(s.faint, "%s:", label), s.paint(s.plain, "%s %s", writ, fmt.Sprintf(format, args...))})
 	}
-	status := strings.ReplaceAll(r.Status, "_", " ")
+	status, caveat := strings.ReplaceAll(r.Status, "_", " "), strings.TrimPrefix(r.StatusText(), r.Status)
 	switch {
 	case r.Dry && r.Status == run.Succeeded:
 		s.linef(s.plain, "Nothing was written: this made %s.", Count(int(r.Usage.Calls), "read"))
 	case r.Ended():
-		s.linef(s.styleOf(r.Status), "Run %s %s after %s.", r.ID, status, elapsed(r.EndedAt.Sub(r.StartedAt)))
+		s.linef(s.styleOfRun(r.Summary), "Run %s %s after %s%s.", r.ID, status, elapsed(r.EndedAt.Sub(r.StartedAt)), caveat)
 	case r.Abandoned:
 		s.linef(s.warn, "Run %s was interrupted: the process that drove it is gone.", r.ID)
 	default:
-		s.linef(s.styleOf(r.Status), "Run %s is %s.", r.ID, status)
+		s.linef(s.styleOfRun(r.Summary), "Run %s is %s%s.", r.ID, status, caveat)
 	}
 	s.quoted(s.bad, "  ", r.Error)
 	s.quoted(s.plain, "  ", r.Note)
+	if r.Stalled != "" {
+		s.linef(s.bad, "  It cannot go on for now, and will be tried again: %s", r.Stalled)
+	}
+	s.ledger(r)
 	if r.Expired {
 		s.linef(s.faint, "  Its values have expired.")
 	}
@@ -150,15 +162,18 @@ func (s *Screen) ending(r *api.Run, writ string) {
 	for _, w := range r.Waits {
 		s.wait(w, suggest)
 	}
-	if r.Ended() && r.Status != run.Succeeded {
+	if r.Ended() && (r.Status != run.Succeeded || r.Tolerated != nil) {
 		if i := slices.IndexFunc(r.Steps, func(step api.Step) bool { return step.Status == plan.Failed && step.Attempts > 0 }); i >= 0 && !r.Expired {
 			suggest("See the call", "show %s %s", r.ID, Word(r.Steps[i].Path))
 		}
 		if slices.Contains(r.Can, "resume") {
 			suggest("Retry what failed", "resume %s", r.ID)
 		}
-		if slices.Contains(r.Can, "rollback") {
+		if slices.Contains(r.Can, "rollback") && r.Status != run.Succeeded {
 			suggest("Undo its writes", "rollback %s", r.ID)
+		}
+		if i := slices.IndexFunc(r.Standing, inDoubt); i >= 0 && !r.Expired {
+			suggest("If it changed nothing", "resolve %s %s --failed", r.ID, Word(r.Standing[i].Step))
 		}
 		suggest("See the journal", "audit %s", r.ID)
 	} else if !r.Ended() && !r.NeedsPerson() {
@@ -187,6 +202,10 @@ func (s *Screen) wait(w api.Wait, suggest func(label, format string, args ...any
 	case run.WaitEvent:
 		s.linef(s.warn, "  %s", describeWait(w))
 		suggest("Send it", "signal %s %s [--data JSON]", w.Run, Word(w.On))
+	case run.WaitRestored:
+		s.linef(s.bad, "  It is held: the journal is older than its anchors, so the run may have made writes that it no longer records.")
+		suggest("If its targets show none", "resume %s --anyway", w.Run)
+		suggest("Otherwise", "cancel %s", w.Run)
 	case run.WaitTimer, run.WaitLock, run.WaitChild:
 		s.linef(s.warn, "  %s", describeWait(w))
 	}
@@ -195,8 +214,17 @@ func (s *Screen) wait(w api.Wait, suggest func(label, format string, args ...any
 func describeWait(w api.Wait) string {
 	what := map[string]string{
 		run.WaitEvent: "for the event " + w.On, run.WaitTimer: "until " + clock(w.Until),
-		run.WaitLock: "for the lock, which run " + w.On + " holds", run.WaitChild: "for run " + w.On,
+		run.WaitLock: "for the lock", run.WaitChild: "for run " + w.On,
 	}[w.Kind]
+	if w.Kind == run.WaitTimer && w.On != "" {
+		what += ", before " + w.On
+	}
+	if w.Kind == run.WaitLock && w.Ahead > 0 {
+		what += fmt.Sprintf(", at place %d in its queue", w.Ahead+1)
+	}
+	if w.Kind == run.WaitLock && w.On != "" {
+		what += ", behind run " + w.On
+	}
 	if w.Abandoned {
 		what += "; its process is gone, so it needs `writ resume " + w.On + "`"
 	}

@@ -22,6 +22,7 @@ import (
 	backend "writ/shared/backend/aws"
 	"writ/shared/backend/aws/stack"
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/service/api"
 	"writ/test/scenario"
@@ -122,7 +123,7 @@ steps:
   - {id: lost, call: vault.put, with: {v: lost, after: never}, timeout: 1s}
 outputs: {n: "${{ steps.exact.n }}", echo: "${{ steps.exact.echo }}", error: "${{ errors.refused }}"}`)
 	p := s.play(t, s.Service, "own")
-	p.Resolve("lost", run.ResolvedDone, "{}")
+	p.Resolve("lost", entry.ResolvedDone, "{}")
 	s.vault.Release("never")
 	outputs := string(p.Ended(run.Succeeded).Outputs)
 	assert.Contains(t, outputs, "9007199254740993")

@@ -28,6 +28,7 @@ import (
 	backend "writ/shared/backend/aws"
 	"writ/shared/backend/aws/stack"
 	"writ/shared/base/journal"
+	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/service/api"
 	"writ/test/scenario"
@@ -163,7 +164,7 @@ func (s *suite) finishFixture(t *testing.T, dump string) {
 	succeeded(event)
 	gate.Approve("approver", "ops")
 	succeeded(gate)
-	unknown.Resolve("last", run.ResolvedDone, "{}")
+	unknown.Resolve("last", entry.ResolvedDone, "{}")
 	succeeded(unknown)
 	succeeded(done)
 	done.Must(done.RollBack())
@@ -176,14 +177,14 @@ func (s *suite) newerFormats(t *testing.T) {
 	d := s.openFixture(t)
 	store := func(header string) string {
 		id := run.ID()
-		start := d.Runs.Journal.Entry(id, run.Key("", run.KindStart), time.Now(), []byte(`{"header":`+header+`}`), nil)
+		start := d.Runs.Journal.Entry(id, string(entry.HeaderKey), time.Now(), []byte(`{"header":`+header+`}`), nil)
 		require.NoError(t, d.Runs.Journal.Store.Commit(t.Context(), journal.Batch{Run: id, Entries: []*journal.Entry{start}}))
 		return id
 	}
 	require.NoError(t, s.Data.Put(t.Context(), stack.Catalogs+"newer", []byte(`{"version": 99}`)))
 	item := run.ID()
 	must(dynamodb.NewFromConfig(s.AWS).PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &s.JournalTable, Item: map[string]types.AttributeValue{
-		"pk": &types.AttributeValueMemberS{Value: item}, "sk": &types.AttributeValueMemberS{Value: run.Key("", run.KindStart)},
+		"pk": &types.AttributeValueMemberS{Value: item}, "sk": &types.AttributeValueMemberS{Value: string(entry.HeaderKey)},
 		"format": &types.AttributeValueMemberN{Value: "99"},
 	}}))
 	for what, id := range map[string]string{"a run": store(`{"version":99}`), "a catalog": store(`{"version":1,"catalog":"newer"}`), "an item": item} {

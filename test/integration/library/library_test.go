@@ -93,7 +93,7 @@ func (d *desk) approve(t *testing.T, r *api.Run) *api.Run {
 
 func (d *desk) rollBack(t *testing.T, r *api.Run) {
 	t.Helper()
-	r, err := d.Rollback(owner(t), &api.ReopenRequest{RunRequest: runOf(r), Body: &api.Consent{Yes: true}})
+	r, err := d.Rollback(owner(t), &api.ReopenRequest{RunRequest: runOf(r), Body: &api.Reopen{Consent: api.Consent{Yes: true}}})
 	require.NoError(t, err)
 	require.Equal(t, "rolled_back", r.Status, r.Error)
 }

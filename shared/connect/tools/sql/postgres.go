@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -85,10 +86,10 @@ func (p *postgres) read(ctx context.Context, query statement, into *outcome) err
 
 func (p *postgres) write(ctx context.Context, statements []statement, into *outcome) error {
 	written := len(statements) == 1 && statements[0].written
+	if written && into.expected == nil {
+		return p.writeAlone(ctx, statements[0], into)
+	}
 	return p.with(ctx, written, func(s session) error {
-		if written && into.expected == nil {
-			return s.alone(ctx, statements[0], into)
-		}
 		if err := s.exec(ctx, "BEGIN"); err != nil {
 			return err
 		}
@@ -102,6 +103,18 @@ func (p *postgres) write(ctx context.Context, statements []statement, into *outc
 		}
 		return s.exec(ctx, "COMMIT")
 	})
+}
+
+// mayCommitPart matches SQL that can keep some of its work although it fails. A
+// word in a string or a comment counts too, which errs on the safe side.
+var mayCommitPart = regexp.MustCompile(`(?i)\b(commit|concurrently|call)\b|(^|;)\s*end\b`)
+
+func (p *postgres) writeAlone(ctx context.Context, own statement, into *outcome) error {
+	err := p.with(ctx, true, func(s session) error { return s.alone(ctx, own, into) })
+	if _, classified := errors.AsType[*tools.Error](err); err == nil || classified || !mayCommitPart.MatchString(own.sql) {
+		return err
+	}
+	return &tools.Error{Delivery: tools.Failed, Partial: true, Message: err.Error() + "; the SQL may have committed part of its work"}
 }
 
 // alone runs SQL in the server's implicit transaction, which VACUUM and CREATE INDEX CONCURRENTLY need.

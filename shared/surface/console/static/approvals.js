@@ -1,14 +1,14 @@
 // The inbox: runs that wait for a person.
 import { poll, request } from "./api.js";
-import { badge, card, empty, facts, h, heading, loading, problem, runLink, slot, time } from "./dom.js";
+import { card, empty, facts, h, heading, loading, problem, runLink, runStatus, slot, time } from "./dom.js";
 import { follow, origin } from "./run.js";
 import { value } from "./value.js";
 
 /** @type {(summary: Summary, signal: AbortSignal) => HTMLElement} */
 function item(summary, signal) {
   const head = slot();
-  const live = follow(summary.id, signal, (run) => head.show(run.status, () => [
-    h("div", "call-head", h("h2", "", runLink(run.id, run.playbook)), badge(run.status)),
+  const live = follow(summary.id, signal, (run) => head.show([run.status, run.caveat], () => [
+    h("div", "call-head", h("h2", "", runLink(run.id, run.playbook)), runStatus(run)),
     facts([["Asked by", `${run.requester}, through ${run.trigger}`], ["When", time(run.started_at)], ["Profile", run.profile]]),
     origin(run),
     Object.keys(run.inputs ?? {}).length > 0 && h("details", { open: true }, h("summary", "", "Inputs"), value(run.inputs)),

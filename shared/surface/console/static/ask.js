@@ -1,6 +1,6 @@
 // Plain words in, a plan to confirm out.
 import { Refused, newKey, request } from "./api.js";
-import { badge, empty, fill, h, heading, loading, problem, runLink, slot } from "./dom.js";
+import { empty, fill, h, heading, loading, problem, runLink, runStatus, slot } from "./dom.js";
 import { fields, form, submit } from "./form.js";
 import { follow } from "./run.js";
 import { value } from "./value.js";
@@ -16,8 +16,8 @@ async function answer(reply, body, signal) {
     /** @type {Run} */
     const started = await request("v1/runs?passes=1", { body, key: newKey() });
     const head = slot();
-    const live = follow(started.id, signal, (run) => head.show(run.status, () => [
-      h("div", "call-head", h("strong", "", runLink(run.id, run.playbook)), badge(run.status), run.profile && h("span", "tag", run.profile)),
+    const live = follow(started.id, signal, (run) => head.show([run.status, run.caveat], () => [
+      h("div", "call-head", h("strong", "", runLink(run.id, run.playbook)), runStatus(run), run.profile && h("span", "tag", run.profile)),
       run.explanation && h("p", "muted prose", run.explanation),
       Object.keys(run.inputs ?? {}).length > 0 && value(run.inputs),
     ]));

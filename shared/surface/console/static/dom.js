@@ -128,3 +128,6 @@ export function paged(items, size, draw) {
   }
   return [draw(items.slice(0, size)), rest];
 }
+
+/** A run's status, with what goes with it, such as "3 of 5,000 passes failed". @type {(run: Summary) => Child} */
+export const runStatus = (run) => [badge(run.status), run.caveat && [" ", h("span", "bad-text", run.caveat)]];

@@ -8,11 +8,20 @@ import { value } from "./value.js";
 const target = (call) => call.tool + (call.profile ? " on " + call.profile : "");
 
 /** @type {(call: Call) => boolean} */
-const irreversible = (call) => call.role === "call" && call.effect !== "read" && !call.undo;
+const lacksUndo = (call) => call.effect !== "read" && !call.undo && !call.undo_steps && !call.undone_with;
+
+/** @type {(call: Call) => boolean} */
+const irreversible = (call) => call.role === "call" && (lacksUndo(call) || !!call.fallback && lacksUndo(call.fallback));
 
 /** @type {(role: string, call?: Call) => Child} */
 const companion = (role, call) =>
   call && h("details", "", h("summary", "", `${role}: `, h("code", "", target(call)), call.denied && h("span", "bad-text", " (would be denied)")), value(call.args, call.later));
+
+/** @type {(label: string, call: Call) => Child} */
+const undos = (label, call) => [
+  call.undone_with && h("p", "muted", `${label}: with all of `, h("code", "", call.undone_with), "."),
+  (call.undo ? [call.undo] : call.undo_steps ?? []).map((undo) => companion(label + (call.undo_after_error ? ", also after an error" : ""), undo)),
+];
 
 /** @param {Call} call */
 function callView(call) {
@@ -32,7 +41,7 @@ function callView(call) {
     notes && h("p", "muted", notes),
     call.denied && h("p", "bad-text", "Denied by " + call.denied),
     call.fault && h("p", "bad-text", call.fault),
-    companion("Fallback", call.fallback), companion("Undo", call.undo));
+    companion("Fallback", call.fallback), undos("Undo", call), call.fallback && undos("Fallback's undo", call.fallback));
 }
 
 /** @type {(calls: Call[], risk: Risk) => Child} */
@@ -88,6 +97,13 @@ function json(box) {
   }
 }
 
+/** @type {(wait: Wait) => Child} */
+function awaited(wait) {
+  if (wait.kind === "timer") return ["until ", time(wait.until ?? ""), wait.on && ", before " + wait.on];
+  if (wait.kind !== "lock") return ["for run ", runLink(wait.on ?? "")];
+  return ["for the lock", !!wait.ahead && `, at place ${wait.ahead + 1} in its queue`, wait.on && [", behind run ", runLink(wait.on)]];
+}
+
 /**
  * Shows a wait other than a gate.
  * @param {Wait} wait
@@ -102,10 +118,13 @@ export function waitView(wait, changed) {
     return h("div", "gate", h("p", "", "Step ", step, " waits for the event ", h("strong", "", wait.on), "."),
       form(async () => post("signal", { event: wait.on, data: json(box) }), labelled(["Data", h("em", "", "JSON, optional")], box), [submit("Send the event", "signal", "primary")]));
   }
-  if (!wait.needs_person) {
-    const what = wait.kind === "timer" ? ["until ", time(wait.until ?? "")] : [wait.kind === "lock" ? "for the lock that is held by run " : "for run ", runLink(wait.on ?? "")];
-    return h("p", "notice", wait.step ? ["Step ", step] : "It", " waits ", what, ".");
+  if (wait.kind === "restored") {
+    return h("div", "gate",
+      h("p", "notice bad", "This run is held. The journal is older than its anchors, so the run may have made writes that it no longer records. ",
+        "Look at its targets. If they show none, let it go on; otherwise cancel it."),
+      form(async () => post("resume", { anyway: true }), [], [submit("Go on anyway", "resume", "danger")], { clickOnly: true }));
   }
+  if (!wait.needs_person) return h("p", "notice", wait.step ? ["Step ", step] : "It", " waits ", awaited(wait), ".");
   const asked = wait.kind === "input";
   const reason = h("input", { name: "reason", maxlength: "1000", autocomplete: "off" });
   return h("div", "gate",

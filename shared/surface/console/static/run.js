@@ -1,6 +1,6 @@
 // One run, kept up to date.
 import { poll, request, runPath } from "./api.js";
-import { badge, between, card, facts, fill, h, loading, problem, runLink, slot, time } from "./dom.js";
+import { between, card, facts, fill, h, loading, problem, runLink, runStatus, slot, table, time } from "./dom.js";
 import { dialog, form, labelled, submit } from "./form.js";
 import { gateView, planView, waitView } from "./gate.js";
 import { graphView } from "./graph.js";
@@ -34,9 +34,12 @@ export function follow(id, signal, heard, passes = () => 20) {
     }
     if (status !== run.status) dispatchEvent(new Event("run-changed"));
     status = run.status;
-    outcome.show([run.status, run.ended_at, run.expired], () => [
+    outcome.show([run.status, run.ended_at, run.expired, run.standing, run.stalled], () => [
       run.error && h("p", "notice " + (run.status === "cancelled" ? "" : "bad"), run.error),
       run.note && h("p", "notice", run.note),
+      run.stalled && h("p", "notice bad", "It cannot go on for now, and will be tried again: ", run.stalled),
+      writesView("Not undone", run.standing, run.standing_count),
+      writesView("Kept, by undo: none or finally", run.kept),
       run.expired && h("p", "notice", "This run's values have expired. Its journal remains."),
       run.dry && run.status === "succeeded" && [h("p", "notice", "This was only a plan: nothing was written."), planView(run.plan.calls ?? [], run.plan.risk)],
       run.outputs !== null && [h("h3", "", "Outputs"), value(run.outputs)],
@@ -47,13 +50,24 @@ export function follow(id, signal, heard, passes = () => 20) {
   return { element: h("div", "stack live", trouble.element, decisions, outcome.element), again };
 }
 
+/** @type {(title: string, writes?: Write[], all?: number) => Child} */
+const writesView = (title, writes, all = 0) => writes && [
+  h("h3", "", title),
+  table(["Step", "Call", "State"], writes.map((w) => [
+    h("code", "", w.step, (w.attempt ?? 1) > 1 && ` (attempt ${w.attempt})`),
+    w.child ? runLink(w.child) : [w.tool, w.profile && " on " + w.profile],
+    w.state === "may_have" ? "may have taken effect" : "took effect",
+  ])),
+  all > writes.length && h("p", "muted", `And ${all - writes.length} more.`),
+];
+
 /** @type {(run: Run) => Child} */
 export const origin = (run) => [run.request && h("blockquote", "", run.request), run.explanation && h("p", "muted prose", run.explanation)];
 
 const actions = {
   cancel: ["Cancel", "Nothing new will start. Calls in flight are allowed to finish."],
   resume: ["Resume", "The steps that failed will be tried again. Finished steps do not run twice."],
-  rollback: ["Roll back", "The undo of each write will run, newest first. It stops at a write that has none."],
+  rollback: ["Roll back", "The undo of each write will run, newest first. It stops at a write that has none, and asks before it undoes one that failed."],
 };
 
 /** @type {(run: Run, action: keyof typeof actions, changed: () => void) => void} */
@@ -64,7 +78,9 @@ function confirm(run, action, changed) {
     await request(runPath(run.id, `/${action}?passes=1`), { body: action === "cancel" ? { reason: reason.value, undo: undo.checked } : {} });
     close();
     changed();
-  }, [h("p", "", consequence), action === "cancel" && [labelled("Reason", reason), h("label", "check", undo, "Also undo what it has written")]],
+  }, [h("p", "", consequence),
+    action !== "cancel" && run.changed && h("p", "notice bad", `Changed since this run began: ${run.changed.join(", ")}. The run goes on with each as it was. To use the edits, start a new run.`),
+    action === "cancel" && [labelled("Reason", reason), h("label", "check", undo, "Also undo what it has written")]],
   [submit(title + " the run", action, action === "resume" ? "primary" : "danger")]));
 }
 
@@ -78,8 +94,8 @@ export async function runPage({ argument, signal }) {
   let [run, tab, passes] = [first, "Timeline", 20];
 
   const draw = () => {
-    head.show([run.status, run.can, run.ended_at, run.plan.risk], () => [
-      h("header", "page-head", h("h1", "", run.dry && "Plan of ", run.playbook), h("span", { role: "status", id: "status" }, badge(run.status)),
+    head.show([run.status, run.caveat, run.can, run.ended_at, run.plan.risk], () => [
+      h("header", "page-head", h("h1", "", run.dry && "Plan of ", run.playbook), h("span", { role: "status", id: "status" }, runStatus(run)),
         h("div", "buttons", /** @type {(keyof typeof actions)[]} */ (run.can ?? []).map((action) =>
           h("button", { "data-key": action, onclick: () => confirm(run, action, live.again) }, actions[action][0])))),
       facts([["Run", h("code", "", run.id)], ["Requested by", `${run.requester}, through ${run.trigger}`], ["Profile", run.profile], ["Started", time(run.started_at)],

@@ -1,6 +1,6 @@
 // The list of runs. Its filters and its page are in the URL.
 import { poll, request } from "./api.js";
-import { badge, between, card, empty, h, heading, loading, problem, runLink, slot, table, time } from "./dom.js";
+import { between, card, empty, h, heading, loading, problem, runLink, runStatus, slot, table, time } from "./dom.js";
 import { form, labelled, select, submit } from "./form.js";
 
 const statuses = ["running", "waiting", "succeeded", "failed", "rolled_back", "rejected", "denied", "cancelled"];
@@ -24,7 +24,7 @@ export async function runsPage({ query, signal }) {
       runs.length === 0
         ? empty("No runs here", applied.size ? "None fits those filters." : ["Start one from ", h("a", { href: "#/playbooks" }, "a playbook"), ", or ", h("a", { href: "#/ask" }, "ask"), "."])
         : card(null, table(["Playbook", "Status", "Run", "Profile", "Requester", "Started", "Took"], runs.map((run) =>
-          [runLink(run.id, run.playbook), badge(run.status), h("code", "muted", run.id.slice(0, 8)), run.profile, run.requester, time(run.started_at), between(run.started_at, run.ended_at)]))),
+          [runLink(run.id, run.playbook), runStatus(run), h("code", "muted", run.id.slice(0, 8)), run.profile, run.requester, time(run.started_at), between(run.started_at, run.ended_at)]))),
       h("nav", { class: "buttons", "aria-label": "Pages" },
         query.has("after") && h("a", { class: "button", href: "#/runs?" + applied }, "Newest"),
         next && h("a", { class: "button", href: `#/runs?${new URLSearchParams([...applied, ["after", next]])}` }, "Older")),

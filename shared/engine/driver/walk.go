@@ -1,4 +1,4 @@
-package local
+package driver
 
 import (
 	"context"
@@ -19,7 +19,7 @@ const retryAfter = 30 * time.Second
 
 // walk is one execution of a run's machine.
 type walk struct {
-	e         *Engine
+	d         *Driver
 	r         *run.Run
 	epoch     int
 	key       string
@@ -33,13 +33,13 @@ type walk struct {
 	released bool
 }
 
-func newWalk(e *Engine, r *run.Run, epoch int) *walk {
-	w := &walk{e: e, r: r, epoch: epoch, key: run.OpenKey(r.ID, epoch), parked: map[string]plan.Park{}}
-	w.ctx, w.cancel = context.WithCancel(e.ctx)
-	w.execution = asl.Execution{ID: w.key, Sleep: e.runs.Clock.Sleep, Idle: w.rest, Invoke: func(ctx context.Context, payload map[string]any) (any, error) {
-		verdict, err := e.handle(ctx, plan.TaskOf(payload))
+func newWalk(d *Driver, r *run.Run, epoch int) *walk {
+	w := &walk{d: d, r: r, epoch: epoch, key: run.OpenKey(r.ID, epoch), parked: map[string]plan.Park{}}
+	w.ctx, w.cancel = context.WithCancel(d.Runs.Life)
+	w.execution = asl.Execution{ID: w.key, Sleep: d.Runs.Clock.Sleep, Idle: w.rest, Invoke: func(ctx context.Context, payload map[string]any) (any, error) {
+		verdict, err := d.Handle(ctx, plan.TaskOf(payload))
 		if err != nil && ctx.Err() == nil {
-			e.runs.Log.Warn("a step will be tried again", "run", r.ID, "error", err)
+			d.Runs.Log.Warn("a step will be tried again", "run", r.ID, "error", err)
 		}
 		return verdict.Data(), err
 	}}
@@ -47,30 +47,39 @@ func newWalk(e *Engine, r *run.Run, epoch int) *walk {
 }
 
 func (w *walk) run() {
-	defer w.e.finished(w)
+	defer w.d.finished(w)
 	defer w.cancel()
 	if w.r.Plan == nil {
 		// Only a run that has ended can have lost its plan.
-		w.r.Read(w.ctx, w.epoch).WindUp()
+		if err := w.r.Read(w.ctx, w.epoch).Writer().WindUp(w.ctx); err != nil {
+			w.stall(err)
+		}
 		return
 	}
-	err := w.e.store.Hold(w.ctx, w.r.ID)
+	err := w.d.Store.Hold(w.ctx, w.r.ID)
 	if err == nil {
 		err = w.execution.Run(w.ctx, w.r.Plan.Machine(), map[string]any{"at": plan.At{Run: w.r.ID, Epoch: w.epoch}})
 	}
-	if err == nil || w.ctx.Err() != nil {
+	if err != nil {
+		w.stall(err)
+	}
+}
+
+// stall puts aside a run whose machine has failed, to be tried again later.
+func (w *walk) stall(cause error) {
+	if w.ctx.Err() != nil {
 		return
 	}
-	err = fmt.Errorf("run %s cannot go on for now: %w", w.r.ID, err)
-	w.e.runs.Log.Error("a run is stalled", "run", w.r.ID, "error", err)
-	if w.e.failed != nil {
-		w.e.failed(err)
+	err := fmt.Errorf("run %s cannot go on for now: %w", w.r.ID, cause)
+	w.d.Runs.Log.Error("a run is stalled", "run", w.r.ID, "error", err)
+	if w.d.Stalled != nil {
+		w.d.Stalled(err)
 	}
 	// The run stays this process's until it can say otherwise, as it cannot with a full disk.
 	for w.ctx.Err() == nil {
 		w.mu.Lock()
 		clear(w.parked)
-		err := w.release(w.e.runs.Clock.Now().Add(retryAfter).UnixMilli(), func() bool { return true })
+		err := w.release(w.d.Runs.Clock.Now().Add(retryAfter).UnixMilli(), stallReason(cause), func() bool { return true })
 		w.mu.Unlock()
 		if err != nil {
 			_ = run.RealClock{}.Sleep(w.ctx, time.Second)
@@ -86,7 +95,7 @@ func (w *walk) park(ctx context.Context, token string, p plan.Park) error {
 }
 
 func (w *walk) callBack(ctx context.Context, token string) error {
-	over, err := w.e.runs.Over(ctx, w.r.ID, w.parked[token])
+	over, err := w.d.Runs.Over(ctx, w.r.ID, w.parked[token])
 	if over {
 		delete(w.parked, token)
 		w.execution.Send(token)
@@ -115,31 +124,32 @@ func (w *walk) wake(ctx context.Context) (driven bool, err error) {
 func (w *walk) rest() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.e.store.Release(w.r.ID)
+	w.d.Store.Release(w.r.ID)
 	due := int64(math.MaxInt64)
 	for _, p := range w.parked {
 		due = min(due, p.Until)
 	}
-	err := w.release(due, func() bool { return w.callAllBack(w.ctx) == nil && w.execution.IsIdle() })
+	err := w.release(due, "", func() bool { return w.callAllBack(w.ctx) == nil && w.execution.IsIdle() })
 	if err != nil && w.ctx.Err() == nil {
-		w.e.runs.Log.Warn("a waiting run stays in memory", "run", w.r.ID, "error", err)
+		w.d.Runs.Log.Warn("a waiting run stays in memory", "run", w.r.ID, "error", err)
 	}
 }
 
 // release reads the open record before it asks whether to let go, so a wake-up
 // from another process either is seen or makes the write conflict.
-func (w *walk) release(due int64, still func() bool) error {
+func (w *walk) release(due int64, stalled string, still func() bool) error {
 	for !w.released {
-		o, stored, err := journal.Read[run.Open](w.ctx, w.e.store, run.OpenTable, w.key)
+		o, stored, err := journal.Read[run.Open](w.ctx, w.d.Store, run.OpenTable, w.key)
 		if err != nil || !still() {
 			return err
 		}
-		if o.Driver, o.Due = "", due; stored != nil {
-			err = journal.Apply(w.ctx, w.e.store, journal.Put(run.OpenTable, w.key, o).If(stored))
+		o.Driver, o.Due, o.Stalled = "", due, stalled
+		if stored != nil {
+			err = journal.Apply(w.ctx, w.d.Store, o.Change().If(stored))
 		}
 		if err == nil {
 			w.released = true
-			w.e.drop(w)
+			w.d.drop(w)
 			w.cancel()
 		} else if !errors.Is(err, journal.ErrConflict) {
 			return err

@@ -1,0 +1,177 @@
+package run
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"writ/shared/engine/attempt"
+	"writ/shared/engine/entry"
+	"writ/shared/lang/plan"
+)
+
+// reversal says how a call is to be reversed by a rollback of some scope.
+type reversal struct {
+	// none is set if the call, or a step around it, says undo: none.
+	none bool
+	// whole is a group or a playbook whose undo takes the place of the call's.
+	whole *plan.Place
+	// unfinished is one that has an undo but did not succeed. What is inside it has
+	// its own undos, and this one is only offered for what has none.
+	unfinished *plan.Place
+}
+
+func (r *Reader) reversal(p *plan.Place, role plan.Role, scope *plan.Place) (how reversal) {
+	_, how.none = p.UndoOf(role)
+	for outer := p.Outer; outer != nil; outer = outer.Outer {
+		switch {
+		case outer.UndoNone:
+			how = reversal{none: true}
+		case outer.Undo != nil && (outer.Undo.AfterError || r.succeeded(outer)):
+			how = reversal{whole: outer}
+		case outer.Undo != nil:
+			how.unfinished = outer
+		}
+		if outer.Node == scope.Node {
+			break
+		}
+	}
+	return how
+}
+
+// Undo is an undo that a rollback has come to.
+type Undo struct {
+	At *plan.Place
+	// For is the newest of the writes that it reverses.
+	For *Write
+	// NeedsConsent means that what it reverses failed, and so may not have taken effect.
+	NeedsConsent bool
+}
+
+// Rollback puts the undos of a scope in order, newest write first. It sends nothing.
+//
+// A write that took effect and cannot be undone is an obstacle: the writes before
+// it stay too, since it may depend on them. Only those in a scope which did not
+// finish, and does not hold the obstacle, are still undone, as that scope owes it.
+type Rollback struct {
+	// Obstacle is the path of the first write that was in the way, and Reason says why.
+	Obstacle, Reason string
+
+	read    *Reader
+	scope   *plan.Place
+	cause   *entry.Close
+	writes  Ledger
+	blocked []*plan.Place
+	given   map[string]bool
+}
+
+// Rollback begins to roll back the writes of a ledger that lie in a scope. The
+// cause is the closing in which a person asked for that, or nil.
+func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) *Rollback {
+	return &Rollback{read: r, scope: scope, cause: cause, writes: ledger, given: map[string]bool{}}
+}
+
+// Next gives the next undo, or nil when there is none left.
+func (b *Rollback) Next() *Undo {
+	for len(b.writes) > 0 {
+		w := b.writes[0]
+		b.writes = b.writes[1:]
+		if !w.Remains() || w.At.CleansUp() || b.isBlocked(w) {
+			continue
+		}
+		undo, obstacle := b.undoOf(w)
+		if obstacle != "" {
+			b.Stop(w, obstacle)
+		} else if undo != nil && !b.given[undo.At.Path] {
+			b.given[undo.At.Path] = true
+			return undo
+		}
+	}
+	return nil
+}
+
+// Rest gives the undos that are still to come, if each of them succeeds.
+func (b *Rollback) Rest() (undos []*Undo) {
+	rest := *b
+	rest.blocked, rest.given = slices.Clone(b.blocked), maps.Clone(b.given)
+	for undo := rest.Next(); undo != nil; undo = rest.Next() {
+		undos = append(undos, undo)
+	}
+	return undos
+}
+
+// Stop makes an obstacle of a write.
+func (b *Rollback) Stop(w *Write, reason string) {
+	b.Note(w, reason)
+	b.blocked = append(b.blocked, w.At)
+}
+
+// Note says why a write stands, without holding back the writes before it.
+func (b *Rollback) Note(w *Write, reason string) {
+	if b.Reason == "" {
+		b.Obstacle, b.Reason = w.Path(), reason
+	}
+}
+
+// Abandon gives up on every undo that is left.
+func (b *Rollback) Abandon(w *Write, reason string) {
+	b.Note(w, reason)
+	b.writes = nil
+}
+
+func (b *Rollback) isBlocked(w *Write) bool {
+	if len(b.blocked) == 0 {
+		return false
+	}
+	unfinished := w.At.Outer
+	for unfinished.Node != b.scope.Node && b.read.Status(b.read.AsLastWalked(unfinished)) == plan.Succeeded {
+		unfinished = unfinished.Outer
+	}
+	return slices.ContainsFunc(b.blocked, unfinished.Holds)
+}
+
+// undoOf gives a write's undo, or why it is an obstacle, or neither if the rollback passes it by.
+func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
+	if playbook := OptsOut(w.At); playbook != "" && b.cause == nil {
+		return nil, fmt.Sprintf("playbook %s says to stop on failure", playbook)
+	}
+	how := b.read.reversal(w.At, w.Role, b.scope)
+	switch {
+	case how.none:
+		return nil, ""
+	case w.Child != "":
+		return nil, fmt.Sprintf("it started run %s, which has to be rolled back first", w.Child)
+	case how.whole != nil:
+		return &Undo{At: how.whole.UndoAt(plan.RoleCall, b.read.Result(how.whole)), For: w}, ""
+	}
+
+	var result any
+	if w.Effect == attempt.Took {
+		result = b.read.Data(w.Attempt.Answer()).Value
+	}
+	own := w.ownUndo(result)
+	offers := b.cause != nil && b.cause.Cause == entry.CauseRollback
+	switch {
+	case own != nil && (w.Effect == attempt.Took || own.AfterError):
+		return &Undo{At: own, For: w}, ""
+	case own != nil && offers:
+		return &Undo{At: own, For: w, NeedsConsent: true}, ""
+	case how.unfinished != nil && offers:
+		return &Undo{At: how.unfinished.UndoAt(plan.RoleCall, nil), For: w, NeedsConsent: true}, ""
+	case w.Effect == attempt.MayHave:
+		return nil, ""
+	case how.unfinished != nil:
+		return nil, fmt.Sprintf("it has no undo but that of %s, which did not finish; `writ rollback` offers that one", how.unfinished.Path)
+	}
+	return nil, "it has no undo"
+}
+
+// OptsOut names the playbook at or around a place that says on_failure: stop, or is empty.
+func OptsOut(p *plan.Place) string {
+	for ; p != nil; p = p.Outer {
+		if p.Playbook != nil && p.Playbook.StopOnFailure {
+			return p.Playbook.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,123 @@
+package run
+
+import (
+	"writ/shared/engine/entry"
+	"writ/shared/lang/plan"
+)
+
+// Tolerated counts the failures that a run has gone on after. Succeeded says whether the run itself did.
+func (r *Reader) Tolerated(succeeded bool) (t entry.Tolerated) {
+	foreaches := map[string]bool{}
+	writeFailed := false
+	for _, e := range r.List("") {
+		switch e := e.(type) {
+		case *entry.Outcome:
+			writeFailed = writeFailed || e.Writes() && e.Delivery != entry.Answered
+		case *entry.StepEnd:
+			t.Add(e.Tolerated)
+			if e.Status != plan.Failed {
+				continue
+			}
+			p := r.toleratedAt(e, succeeded)
+			if p == nil {
+				continue
+			}
+			if p.Kind != plan.KindPass || p.Outer.Foreach == nil {
+				t.Steps++
+				continue
+			}
+			t.Passes++
+			if start := r.Chosen(p.Outer); start != nil && !foreaches[p.Outer.Path] {
+				foreaches[p.Outer.Path] = true
+				t.AllPasses += start.Items
+			}
+		}
+	}
+	if writeFailed {
+		t.Attempts += len(r.Ledger().Where(r.isSurplus))
+	}
+	return t
+}
+
+// toleratedAt gives the place of a step or pass that failed, if the failure went no further.
+func (r *Reader) toleratedAt(failure *entry.StepEnd, runSucceeded bool) *plan.Place {
+	parts := failure.Key.Parts()
+	if parts.Kind == entry.KindFailure {
+		// It repeats the end of a pass.
+		return nil
+	}
+	p := r.Find(parts.Path)
+	switch {
+	case p == nil || p.InUndo():
+		return nil
+	case parts.Kind == entry.KindDone:
+		return p
+	case p.Outer.Parent.OneCall():
+		p = p.Outer
+	}
+	for outer := p.Outer; outer.Outer != nil; outer = outer.Outer {
+		then := *outer
+		then.Epoch = failure.Epoch
+		if end := r.Over(&then); end != nil {
+			if end.Status == plan.Succeeded && end.Epoch == failure.Epoch {
+				return p
+			}
+			return nil
+		}
+	}
+	// Nothing around it has ended, but perhaps the run.
+	underWay := r.Ended() == nil && r.Closed(p.Outer) == nil && r.allowsFailures(p.Outer)
+	if failure.Epoch == r.AsLastWalked(p).Epoch && (runSucceeded || underWay) {
+		return p
+	}
+	return nil
+}
+
+func (r *Reader) allowsFailures(p *plan.Place) bool {
+	start := r.Chosen(p)
+	return p.Join > 0 || start != nil && start.MaxFailures > 0
+}
+
+// isSurplus reports whether a write remains although another attempt did its step.
+func (r *Reader) isSurplus(w *Write) bool {
+	end := r.Over(w.At)
+	if !w.Remains() || w.At.InUndo() || end == nil || end.Status != plan.Succeeded {
+		return false
+	}
+	if w.Child != "" {
+		return w.Child != end.Child
+	}
+	answer := end.From.Parts()
+	if answer.Path != w.Path() {
+		return true
+	}
+	// The attempts of an idempotent tool are one change.
+	return answer.Number != w.Number && !r.idempotent(w)
+}
+
+func (r *Reader) idempotent(w *Write) bool {
+	call := w.At.CallAs(w.Role)
+	tool, err := r.Catalog.Tool(call.Server, call.Tool)
+	return err == nil && tool.Idempotent
+}
+
+// LeftBehind gives the writes that stand and were not meant to, in a run with a
+// status. In one that succeeded, they are those of its tolerated failures.
+func (r *Reader) LeftBehind(status string) Ledger {
+	standing := r.Ledger().Where((*Write).Stands)
+	if status != Succeeded {
+		return standing
+	}
+	return standing.Where(func(w *Write) bool {
+		if r.isSurplus(w) {
+			return true
+		}
+		for p := w.At; p.Outer != nil; p = p.Outer {
+			if r.Status(r.AsLastWalked(p)) == plan.Failed {
+				return true
+			}
+		}
+		end := r.Over(w.At)
+		return end != nil && end.Tolerated != entry.Tolerated{}
+	})
+}
