@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -62,6 +63,20 @@ func TestScripts(t *testing.T) {
 				if got, want := strings.Join(targetOf(ts).Log(), " "), strings.Join(args, " "); got != want {
 					ts.Fatalf("the calls were %q, not %q", got, want)
 				}
+			},
+			// hangup sends SIGHUP to the last command that was started in the background.
+			"hangup": func(ts *testscript.TestScript, _ bool, _ []string) {
+				started := ts.BackgroundCmds()
+				ts.Check(started[len(started)-1].Process.Signal(syscall.SIGHUP))
+			},
+			// unread COMMAND... requires a command to succeed with nobody reading its output.
+			"unread": func(ts *testscript.TestScript, _ bool, args []string) {
+				reader, writer, err := os.Pipe()
+				ts.Check(errors.Join(err, reader.Close()))
+				cmd := exec.Command(args[0], args[1:]...)
+				cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), writer, writer
+				cmd.Env = append(os.Environ(), "WRIT_STATE_DIR=", "WRIT_ENV=")
+				ts.Check(errors.Join(cmd.Run(), writer.Close()))
 			},
 			"arrived": func(ts *testscript.TestScript, _ bool, args []string) { <-targetOf(ts).Arrived(args[0]) },
 			"release": func(ts *testscript.TestScript, _ bool, args []string) { targetOf(ts).Release(args[0]) },

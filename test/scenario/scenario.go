@@ -48,6 +48,10 @@ type Case struct {
 	AnyOrder bool
 	// Steps lists PATH=STATUS.
 	Steps string
+	// Standing, unless it is empty, lists the writes that stand, newest first, with a ? after any that only may. A - is none.
+	Standing string
+	// Caveat is a part of what goes with the status.
+	Caveat string
 }
 
 const policies = `
@@ -72,7 +76,9 @@ rules:
 const Secret = "s3cr3t-t0ken-value"
 
 // Cases gives every scenario that is written by hand.
-func Cases() []Case { return slices.Concat(flowCases, failureCases, gateCases, modelCases) }
+func Cases() []Case {
+	return slices.Concat(flowCases, failureCases, ledgerCases, scopeCases, undoCases, lockCases, gateCases, modelCases)
+}
 
 // Files gives the case's playbooks, and its server's entry.
 func (c Case) Files(target *Target) map[string][]byte {
@@ -150,6 +156,10 @@ func (p *Play) check(c Case) {
 	}
 	assert.Equal(p.T, strings.Join(calls, " "), strings.Join(log, " "))
 	p.Steps(r, c.Steps)
+	assert.Contains(p.T, r.Caveat, c.Caveat)
+	if c.Standing != "" {
+		p.Standing(r, c.Standing)
+	}
 
 	audit, err := p.Service.Audit(p.As("requester", "ops"), &api.RunRef{ID: p.ID})
 	require.NoError(p.T, err)
@@ -233,6 +243,20 @@ func (p *Play) Steps(r *api.Run, want string) {
 	assert.Subset(p.T, got, strings.Fields(want))
 }
 
+// Standing checks the writes that stand, as Case.Standing lists them.
+func (p *Play) Standing(r *api.Run, want string) {
+	p.T.Helper()
+	var got []string
+	for _, w := range r.Standing {
+		if w.State == "may_have" {
+			w.Step += "?"
+		}
+		got = append(got, w.Step)
+	}
+	assert.Equal(p.T, want, cmp.Or(strings.Join(got, " "), "-"))
+	assert.Len(p.T, got, r.StandingCount)
+}
+
 // Logged checks the calls so far.
 func (p *Play) Logged(want string) {
 	p.T.Helper()
@@ -268,9 +292,14 @@ func (p *Play) Approve(person, group string) *api.Gate {
 func (p *Play) Resolve(step, as, result string) {
 	p.T.Helper()
 	p.Waiting(run.WaitUnknown)
+	p.Must(p.Say(step, as, result))
+}
+
+// Say says what came of a step's write, and gives the service's answer.
+func (p *Play) Say(step, as, result string) (*api.Run, error) {
 	req := &api.ResolveRequest{RunRequest: p.Ref()}
 	req.Body.Step, req.Body.As, req.Body.Result = step, as, []byte(result)
-	p.Must(p.Service.Resolve(p.Ops(), req))
+	return p.Service.Resolve(p.Ops(), req)
 }
 
 // Signal sends an event.

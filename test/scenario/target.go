@@ -20,7 +20,7 @@ import (
 // say how many calls of that name get an error or no answer; after holds the
 // call until the name that it gives has been called, or released; and size asks
 // for that many bytes of padding. has says whether a write of a name arrived,
-// and count how often it has been asked.
+// and count how often it has been asked; make is a write that counts in the same way.
 type Target struct {
 	*toolstest.Server
 	mu      sync.Mutex
@@ -41,6 +41,9 @@ func NewTarget(t testing.TB) *Target {
 	})
 	s.Add("count", catalog.Read, func(_ context.Context, args map[string]any) (any, error) {
 		return map[string]any{"n": s.note("count", args)}, nil
+	})
+	s.Add("make", catalog.Write, func(_ context.Context, args map[string]any) (any, error) {
+		return map[string]any{"n": s.note("make", args)}, nil
 	})
 	return s
 }

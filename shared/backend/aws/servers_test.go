@@ -43,7 +43,8 @@ func TestAFailedInvokeIsMadeOnceAndSaysWhetherItCanHaveRun(t *testing.T) {
 			c.lambda(w, r)
 		})
 		_, err := (&servers{f: NewFunction(stack.Config{Env: "prod"}, sdk, slog.DiscardHandler)}).Call(t.Context(), req)
-		toolstest.Failed(t, err, c.want, text)
+		failure := toolstest.Failed(t, err, c.want, text)
+		assert.Equal(t, text == "TooManyRequests", failure.Throttled, text)
 		if text == "TooManyRequests" {
 			assert.EqualValues(t, 4, invokes.Load(), "Lambda said that it made none of them")
 		} else {

@@ -108,49 +108,59 @@ func TestEveryStoredFormatStillWorks(t *testing.T) {
 	require.NotEmpty(t, fixtures)
 	for _, fixture := range fixtures {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
-			dir := t.TempDir()
-			require.NoError(t, os.CopyFS(filepath.Join(dir, ".writ"), os.DirFS(fixture)))
-			dump, err := os.ReadFile(filepath.Join(fixture, "journal.sql"))
-			require.NoError(t, err)
-			db, err := sql.Open("sqlite", filepath.Join(dir, ".writ", "journal.db"))
-			require.NoError(t, err)
-			_, err = db.Exec("BEGIN;" + string(dump) + "COMMIT")
-			require.NoError(t, errors.Join(err, db.Close()))
-			d, sent := openFixture(t, dir, then.Add(time.Hour), "steps: [{id: changed, set: 1}]")
+			d, sent := restoreFixture(t, fixture)
 			finishFixture(t, d.Service)
-			close(sent)
-			var calls []string
-			for text := range sent {
-				calls = append(calls, text.(string))
-			}
-			assert.Equal(t, "event a b gate un-b un-a", strings.Join(calls, " "))
+			assert.Equal(t, "event a b gate un-b un-a", drain(sent))
 		})
 	}
 }
 
-func finishFixture(t *testing.T, s api.Service) {
-	ref := func(key string) api.RunRequest {
-		return api.RunRequest{RunRef: api.RunRef{ID: run.ID("key", "owner", key)}, Waiting: api.Waiting{Wait: "1m"}}
+// restoreFixture serves a copy of a fixture, an hour after it was recorded.
+func restoreFixture(t *testing.T, fixture string) (*local.Deployment, chan any) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(dir, ".writ"), os.DirFS(fixture)))
+	dump, err := os.ReadFile(filepath.Join(fixture, "journal.sql"))
+	require.NoError(t, err)
+	db, err := sql.Open("sqlite", filepath.Join(dir, ".writ", "journal.db"))
+	require.NoError(t, err)
+	_, err = db.Exec("BEGIN;" + string(dump) + "COMMIT")
+	require.NoError(t, errors.Join(err, db.Close()))
+	return openFixture(t, dir, then.Add(time.Hour), "steps: [{id: changed, set: 1}]")
+}
+
+// drain gives the calls that have been sent since it was last called.
+func drain(sent chan any) string {
+	var calls []string
+	for len(sent) > 0 {
+		calls = append(calls, (<-sent).(string))
 	}
+	return strings.Join(calls, " ")
+}
+
+func fixtureRun(key string) api.RunRequest {
+	return api.RunRequest{RunRef: api.RunRef{ID: run.ID("key", "owner", key)}, Waiting: api.Waiting{Wait: "1m"}}
+}
+
+func finishFixture(t *testing.T, s api.Service) {
 	succeeded := func(r *api.Run, err error) {
 		require.NoError(t, err)
 		assert.Equal(t, `{"big":9007199254740993,"first":"a"}`, string(r.Outputs), r.Error)
 	}
-	signal := &api.SignalRequest{RunRequest: ref("event")}
+	signal := &api.SignalRequest{RunRequest: fixtureRun("event")}
 	signal.Body.Event = "go"
 	succeeded(s.Signal(fixtureOwner, signal))
 
-	vote := &api.DecideRequest{RunRequest: ref("gate")}
+	vote := &api.DecideRequest{RunRequest: fixtureRun("gate")}
 	waiting, err := s.Run(fixtureOwner, &vote.RunRequest)
 	require.NoError(t, err)
 	vote.Body.Digest = waiting.Gate.Digest
 	succeeded(s.Approve(fixtureOwner, vote))
 
-	resolve := &api.ResolveRequest{RunRequest: ref("lost")}
+	resolve := &api.ResolveRequest{RunRequest: fixtureRun("lost")}
 	resolve.Body.Step, resolve.Body.As = "last", entry.ResolvedDone
 	succeeded(s.Resolve(fixtureOwner, resolve))
 
-	undone, err := s.Rollback(fixtureOwner, &api.ReopenRequest{RunRequest: ref("done")})
+	undone, err := s.Rollback(fixtureOwner, &api.ReopenRequest{RunRequest: fixtureRun("done")})
 	require.NoError(t, err)
 	assert.Equal(t, run.RolledBack, undone.Status)
 	verified, err := s.Verify(fixtureOwner, &api.VerifyRequest{})

@@ -60,6 +60,16 @@ func (s *suite) useFixtureKeys(t *testing.T) {
 			json.NewEncoder(w).Encode(map[string][]byte{"Signature": ed25519.Sign(fixtureKey, request.Message)}) == nil
 	})
 	must(secretsmanager.NewFromConfig(s.AWS).PutSecretValue(t.Context(), &secretsmanager.PutSecretValueInput{SecretId: &s.MACSecret, SecretString: new("fixture")}))
+	// Under the new key, the deployment refuses to add to its journal. A dump is of another journal, which has that key.
+	s.publish(t, "plain", "steps: [{set: 1}]")
+	d := s.openFixture(t)
+	_, err := d.Service.Start((&scenario.Play{T: t}).Ops(), &api.StartRequest{Body: api.Start{Playbook: "plain"}})
+	require.ErrorIs(t, err, run.ErrWrongKey)
+	for _, table := range []string{run.KeyTable, run.SummaryTable} {
+		for _, record := range s.records(t, table, "") {
+			require.NoError(t, journal.Apply(t.Context(), d.Runs.Journal.Store, journal.Delete(table, record.Key)))
+		}
+	}
 	// A function reads the secret as it starts, and a change of its settings makes it start afresh.
 	for _, function := range []string{stack.Planner, stack.Executor, stack.Reconciler} {
 		must(s.lambda.UpdateFunctionConfiguration(t.Context(), &lambda.UpdateFunctionConfigurationInput{

@@ -65,6 +65,8 @@ func TestAWS(t *testing.T) {
 		{"large results", s.largeResults},
 		{"a server's own function", s.ownFunction},
 		{"one machine", s.oneMachine},
+		{"one lock", s.oneLock},
+		{"an earlier release's execution", s.earlierMachine},
 		{"repairs", s.repairs},
 		{"throttled DynamoDB", s.throttled},
 		{"chat, MCP and the console", s.clients},
@@ -75,6 +77,7 @@ func TestAWS(t *testing.T) {
 		{"deploy and publish in flight", s.inFlight},
 		{"hand-over", s.handOver},
 		{"sample events", s.events},
+		{"restored tables", s.restoredTables},
 		{"stored formats", s.storedFormats},
 		{"policies", s.policies},
 	} {

@@ -50,6 +50,14 @@ func TestPostgres(t *testing.T) {
 			first(db.Call("query", `{"sql": "SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory') AS locks, count(*) AS hosts FROM hosts"}`)))
 	})
 
+	t.Run("an error says when part of the work may stay", func(t *testing.T) {
+		db := open(t)
+		db.Call("execute", `{"sql": "CREATE TABLE paid (n int)"}`)
+		assert.False(t, db.Fail("execute", `{"sql": "INSERT INTO paid VALUES (1); SELECT 1/0"}`, tools.Failed, "division").Partial)
+		assert.True(t, db.Fail("execute", `{"sql": "BEGIN; INSERT INTO paid VALUES (2); COMMIT; SELECT 1/0"}`, tools.Failed, "division").Partial)
+		assert.Equal(t, tools.Schema(`{"sum": 2}`), first(db.Call("query", `{"sql": "SELECT sum(n) FROM paid"}`)))
+	})
+
 	t.Run("a timeout stops the statement", func(t *testing.T) {
 		db := open(t)
 		db.Call("execute", `{"sql": "CREATE INDEX CONCURRENTLY ON hosts (account)"}`)

@@ -20,7 +20,7 @@ const nobody = 65534
 
 // Cluster gives the DSN of a new PostgreSQL cluster, and a function that stops it. It is for the packages in test/integration.
 func Cluster(t *testing.T) (string, func()) {
-	bin, err := filepath.EvalSymlinks("../../../../.tools/postgres/bin")
+	bin, err := filepath.EvalSymlinks("../../../.tools/postgres/bin")
 	require.NoError(t, err, "run scripts/tools/postgres.sh")
 	bin, err = filepath.Abs(bin)
 	require.NoError(t, err)
