@@ -9,7 +9,7 @@ linters:
   settings:
     # A switch that is marked //exhaustive:enforce has to name every kind.
     exhaustive:
-      explicit-exhaustive-switch: true
+      explicit-exhaustive: true
     revive:
       rules:
         - name: exported

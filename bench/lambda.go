@@ -20,7 +20,7 @@ var functions = []function{
 	{"Bare SDK and mcp-go", ".", "./barelambda", `"http://127.0.0.1:9"`, "us-east-1"},
 	{"Router", "..", "./functions/router", `{"resource": "/{proxy+}", "path": "/health", "httpMethod": "GET", "pathParameters": {"proxy": "health"}}`, "200"},
 	{"Planner", "..", "./functions/planner", `{}`, "the event holds none"},
-	{"Executor", "..", "./functions/executor", `{"op": "step", "at": {"run": "0123456789abcdef"}}`, "there is no run"},
+	{"Executor", "..", "./functions/executor", `{"op": "step", "protocol": 2, "at": {"run": "0123456789abcdef"}}`, "there is no run"},
 }
 
 // measureLambdas times each function from its process's start to its first answer.

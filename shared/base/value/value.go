@@ -1,8 +1,7 @@
-// Package expr holds the values that flow through a run and the CEL
-// expressions that compute them. Values are always nil, bool, int64, uint64
-// (above MaxInt64 only), float64, string, []any or map[string]any, so that one
-// read back from the journal behaves like the one that was written. Values are
-// shared, never copied: nobody may change one in place.
+// Package value holds the values that flow through a run. They are always nil,
+// bool, int64, uint64 (above MaxInt64 only), float64, string, []any or
+// map[string]any, so that one read back from the journal behaves like the one that
+// was written. Values are shared, never copied: nobody may change one in place.
 package value
 
 import (
