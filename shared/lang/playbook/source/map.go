@@ -81,12 +81,21 @@ func (m Map) Allow(what string, keys ...string) {
 		if !slices.Contains(keys, entry.Name) {
 			hint := value.Suggest(entry.Name, keys)
 			if hint == "" {
-				hint = "; it takes " + strings.Join(keys, ", ")
+				hint = "; it takes " + strings.Join(distinct(keys), ", ")
 			}
 			m.file.strays[entry.Key.yaml] = true
 			entry.Key.Errorf("%s has no key %q%s", what, entry.Name, hint)
 		}
 	}
+}
+
+func distinct(words []string) (once []string) {
+	for _, word := range words {
+		if !slices.Contains(once, word) {
+			once = append(once, word)
+		}
+	}
+	return once
 }
 
 func (m Map) entry(key string) Entry {
