@@ -24,6 +24,7 @@ import (
 	"writ/shared/lang/plan"
 	"writ/shared/service/api"
 	"writ/test/scenario"
+	"writ/test/simulation"
 )
 
 var schedules = flag.Int("schedules", 300, "how many schedules of faults to try")
@@ -96,7 +97,6 @@ func as(person string) context.Context {
 // play runs a trial to its end, as people who decide at gates and look at the
 // server when an outcome is unknown. It gives the run, if it ended.
 func (tr *trial) play(w *world) *api.Run {
-	w.memory, w.catalog, w.dead = newMemory(), tr.catalog, map[string]bool{}
 	// approved has, for each person, the names that they were shown; "" is one known later.
 	var mu sync.Mutex
 	approved := map[string][]string{}
@@ -105,7 +105,7 @@ func (tr *trial) play(w *world) *api.Run {
 		defer mu.Unlock()
 		for _, person := range tr.needs(tool + ":" + v) {
 			if !slices.Contains(approved[person], v) && (tr.destroys || !slices.Contains(approved[person], "")) {
-				w.faultf("%s:%s arrived without the decision of %s", tool, v, person)
+				w.Faultf("%s:%s arrived without the decision of %s", tool, v, person)
 			}
 		}
 	}
@@ -114,24 +114,24 @@ func (tr *trial) play(w *world) *api.Run {
 	start := &api.StartRequest{Key: "k", Body: api.Start{Playbook: tr.Name, Request: map[bool]string{true: "do it"}[tr.chosen]}}
 	must := func(_ *api.Run, err error) {
 		if err != nil {
-			w.faultf("a request was refused: %v", err)
+			w.Faultf("a request was refused: %v", err)
 		}
 	}
-	for r == nil && len(w.faults) == 0 {
-		survives(func() {
-			started, err := w.spawn(nil).service.Start(as("requester"), start)
+	for r == nil && len(w.Faults()) == 0 {
+		simulation.Survives(func() {
+			started, err := w.Spawn().Start(as("requester"), start)
 			must(started, err)
 			r = started
 		})
 	}
-	pl, _ := w.spawn(nil).service.Store.Plan(tr.catalog, tr.Name, "", plan.Taint{})
-	for round := 0; len(w.faults) == 0; round++ {
+	pl, _ := w.Spawn().Store.Plan(tr.catalog, tr.Name, "", plan.Taint{})
+	for round := 0; len(w.Faults()) == 0; round++ {
 		if round == 2000 {
-			w.faultf("the run neither ends nor says what it waits for: %s", api.JSON(r))
+			w.Faultf("the run neither ends nor says what it waits for: %s", api.JSON(r))
 		}
-		w.execute(r.ID, pl.Machine())
-		ref, s := api.RunRequest{RunRef: api.RunRef{ID: r.ID}}, w.spawn(nil).service
-		survives(func() {
+		w.Walk(context.Background(), r.ID, 0, pl.Machine())
+		ref, s := api.RunRequest{RunRef: api.RunRef{ID: r.ID}}, w.Spawn()
+		simulation.Survives(func() {
 			shown, err := s.Run(as("requester"), &ref)
 			if must(shown, err); err != nil {
 				return
@@ -140,7 +140,7 @@ func (tr *trial) play(w *world) *api.Run {
 			if person := decider(r.Gate); person != "" {
 				req := &api.DecideRequest{RunRequest: ref}
 				req.Body.Digest = r.Gate.Digest
-				if w.rand.Float64() < tr.rejects {
+				if w.Rand.Float64() < tr.rejects {
 					must(s.Reject(as(person), req))
 					return
 				}
@@ -204,21 +204,21 @@ func (tr *trial) judge(w *world, r *api.Run) {
 	slices.Sort(w.calls)
 	calls := slices.CompactFunc(w.calls, func(a, b string) bool { return a == b && strings.HasPrefix(a, "get:") })
 	if len(slices.Compact(slices.Clone(calls))) < len(calls) {
-		w.faultf("a write was sent twice")
+		w.Faultf("a write was sent twice")
 	}
 	if w.noClaims {
 		return
 	}
 	if want := slices.Sorted(strings.FieldsSeq(tr.Calls)); !slices.Equal(want, calls) {
-		w.faultf("the calls were %v, not %v", calls, want)
+		w.Faultf("the calls were %v, not %v", calls, want)
 	}
 	if r.Status != cmp.Or(tr.Status, run.Succeeded) || string(r.Outputs) != tr.Outputs {
-		w.faultf("it ended as %s (%s) with %s, not as %q with %s", r.Status, r.Error, r.Outputs, tr.Status, tr.Outputs)
+		w.Faultf("it ended as %s (%s) with %s, not as %q with %s", r.Status, r.Error, r.Outputs, tr.Status, tr.Outputs)
 	}
-	w.crashes = nil
-	audit, err := w.spawn(nil).service.Audit(as("requester"), &api.RunRef{ID: r.ID})
-	if err != nil || len(audit.Proof.Faults) > 0 || audit.Proof.Seals == 0 || len(w.anchors) == 0 {
-		w.faultf("the audit does not verify: %v %s", err, api.JSON(audit))
+	w.Crashes = nil
+	audit, err := w.Spawn().Audit(as("requester"), &api.RunRef{ID: r.ID})
+	if err != nil || len(audit.Proof.Faults) > 0 || audit.Proof.Seals == 0 || !w.Anchored() {
+		w.Faultf("the audit does not verify: %v %s", err, api.JSON(audit))
 	}
 }
 
@@ -232,11 +232,15 @@ func simulate(t *testing.T, schedules int, noClaims bool) (faults []string) {
 		}
 		for at, reached := 1, true; reached; at++ {
 			r := rand.New(rand.NewPCG(seed, uint64(at)))
-			w := &world{rand: r, crashes: []int{at, at + 1 + r.IntN(60)}, chaos: 0.15 * float64(at%3), noClaims: noClaims, runAhead: seed%4 != 0}
-			if tr.judge(w, tr.play(w)); len(w.faults) > 0 {
-				return append(w.faults, fmt.Sprintf("seed %d, crash at %d: %s", seed, at, tr.Playbook))
+			w := newWorld(tr.catalog, r)
+			w.Crashes = []int{at, at + 1 + r.IntN(60)}
+			w.Chaos = 0.15 * float64(at%3)
+			w.RunAhead = seed%4 != 0
+			w.noClaims = noClaims
+			if tr.judge(w, tr.play(w)); len(w.Faults()) > 0 {
+				return append(w.Faults(), fmt.Sprintf("seed %d, crash at %d: %s", seed, at, tr.Playbook))
 			}
-			tried, reached = tried+1, w.boundaries >= at
+			tried, reached = tried+1, w.Boundaries() >= at
 		}
 	}
 	t.Logf("%d schedules over the seeds below %d", tried, seed)
@@ -259,9 +263,11 @@ func TestNoWriteArrivesWithoutItsDecisions(t *testing.T) {
 	for seed := range uint64(120) {
 		tr := newTrial(t, target, seed, "dba", "security", "dba", "allow", "deny")
 		tr.rejects = 0.1
-		w := &world{rand: rand.New(rand.NewPCG(seed, 3)), chaos: 0.05, runAhead: seed%2 == 0}
+		w := newWorld(tr.catalog, rand.New(rand.NewPCG(seed, 3)))
+		w.Chaos = 0.05
+		w.RunAhead = seed%2 == 0
 		r := tr.play(w)
-		require.Empty(t, w.faults, "seed %d: %s", seed, tr.Playbook)
+		require.Empty(t, w.Faults(), "seed %d: %s", seed, tr.Playbook)
 		seen[r.Status]++
 		for _, call := range w.calls {
 			seen["gated writes"] += min(1, len(tr.needs(call)))
@@ -283,8 +289,8 @@ func TestAnotherWriteNeverLowersRisk(t *testing.T) {
 			c.Playbook = string(api.JSON(pb))
 			parsed, found := catalog.Parse(c.Files(target))
 			require.NoError(t, found.Err())
-			w := &world{memory: newMemory(), catalog: parsed, rand: r, dead: map[string]bool{}}
-			started, err := w.spawn(nil).service.Start(as("requester"), &api.StartRequest{Body: api.Start{Playbook: c.Name}})
+			w := newWorld(parsed, r)
+			started, err := w.Spawn().Start(as("requester"), &api.StartRequest{Body: api.Start{Playbook: c.Name}})
 			require.NoError(t, err)
 			require.GreaterOrEqual(t, started.Plan.Risk.Score, last, c.Playbook)
 			last = started.Plan.Risk.Score

@@ -1,4 +1,4 @@
-package faults
+package simulation
 
 import (
 	"bytes"
@@ -6,29 +6,28 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"crypto/x509"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"testing"
 
 	"writ/shared/base/journal"
-	"writ/shared/base/journal/journaltest"
 )
 
-// memory is a journal's store, key and anchors, with nothing on disk.
-type memory struct {
+// Memory is a journal's store, key and anchors, with nothing on disk.
+type Memory struct {
 	mu      sync.Mutex
 	entries map[string]map[string]journal.Entry
 	records map[[2]string][]byte
 	anchors []journal.Anchor
 }
 
-func newMemory() *memory {
-	return &memory{entries: map[string]map[string]journal.Entry{}, records: map[[2]string][]byte{}}
+// NewMemory makes an empty one.
+func NewMemory() *Memory {
+	return &Memory{entries: map[string]map[string]journal.Entry{}, records: map[[2]string][]byte{}}
 }
 
-func (m *memory) Commit(_ context.Context, b journal.Batch) error {
+// Commit implements journal.Store.
+func (m *Memory) Commit(_ context.Context, b journal.Batch) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	keys := slices.Clone(b.Unless)
@@ -55,7 +54,8 @@ func (m *memory) Commit(_ context.Context, b journal.Batch) error {
 		m.entries[b.Run][e.Key] = journal.Entry{Run: e.Run, Key: e.Key, At: e.At, Facts: e.Facts, Digest: e.Digest, MAC: e.MAC, Value: e.Value}
 	}
 	for _, c := range b.Changes {
-		if m.records[[2]string{c.Table, c.Key}] = c.Value; c.Value == nil {
+		m.records[[2]string{c.Table, c.Key}] = c.Value
+		if c.Value == nil {
 			delete(m.records, [2]string{c.Table, c.Key})
 		}
 	}
@@ -63,7 +63,7 @@ func (m *memory) Commit(_ context.Context, b journal.Batch) error {
 }
 
 // Get reads its keys one at a time, as DynamoDB does.
-func (m *memory) Get(_ context.Context, run string, keys []string) (found []*journal.Entry, _ error) {
+func (m *Memory) Get(_ context.Context, run string, keys []string) (found []*journal.Entry, _ error) {
 	for _, key := range keys {
 		m.mu.Lock()
 		if e, ok := m.entries[run][key]; ok {
@@ -74,7 +74,8 @@ func (m *memory) Get(_ context.Context, run string, keys []string) (found []*jou
 	return found, nil
 }
 
-func (m *memory) List(_ context.Context, run, prefix string) (found []*journal.Entry, _ error) {
+// List implements journal.Store.
+func (m *Memory) List(_ context.Context, run, prefix string) (found []*journal.Entry, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for key, e := range m.entries[run] {
@@ -85,7 +86,8 @@ func (m *memory) List(_ context.Context, run, prefix string) (found []*journal.E
 	return found, nil
 }
 
-func (m *memory) Expire(_ context.Context, run string) error {
+// Expire implements journal.Store.
+func (m *Memory) Expire(_ context.Context, run string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for key, e := range m.entries[run] {
@@ -95,20 +97,24 @@ func (m *memory) Expire(_ context.Context, run string) error {
 	return nil
 }
 
-func (m *memory) Record(_ context.Context, table, key string) ([]byte, error) {
+// Record implements journal.Store.
+func (m *Memory) Record(_ context.Context, table, key string) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.records[[2]string{table, key}], nil
 }
 
-func (m *memory) Records(_ context.Context, q journal.Query) (found []journal.Record, _ error) {
+// Records implements journal.Store.
+func (m *Memory) Records(_ context.Context, q journal.Query) (found []journal.Record, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, k := range slices.SortedFunc(maps.Keys(m.records), func(a, b [2]string) int { return strings.Compare(a[1], b[1]) }) {
-		if k[0] == q.Table && strings.HasPrefix(k[1], q.Prefix) && (q.After == "" || k[1] != q.After && k[1] < q.After == q.Descending) {
-			found = append(found, journal.Record{Table: k[0], Key: k[1], Value: m.records[k]})
+	for k, value := range m.records {
+		isAfter := q.After == "" || k[1] != q.After && k[1] < q.After == q.Descending
+		if k[0] == q.Table && strings.HasPrefix(k[1], q.Prefix) && isAfter {
+			found = append(found, journal.Record{Table: k[0], Key: k[1], Value: value})
 		}
 	}
+	slices.SortFunc(found, func(a, b journal.Record) int { return strings.Compare(a.Key, b.Key) })
 	if q.Descending {
 		slices.Reverse(found)
 	}
@@ -120,20 +126,30 @@ func (m *memory) Records(_ context.Context, q journal.Query) (found []journal.Re
 
 var key = ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 
-func (m *memory) MAC(data []byte) []byte {
+// MAC implements journal.Signer.
+func (m *Memory) MAC(data []byte) []byte {
 	sum := sha256.Sum256(append([]byte("test key"), data...))
 	return sum[:]
 }
 
-func (m *memory) Sign(_ context.Context, digest []byte) ([]byte, error) {
+// Sign implements journal.Signer.
+func (m *Memory) Sign(_ context.Context, digest []byte) ([]byte, error) {
 	return ed25519.Sign(key, digest), nil
 }
 
-func (m *memory) PublicKey(context.Context) ([]byte, error) {
+// PublicKey implements journal.Signer.
+func (m *Memory) PublicKey(context.Context) ([]byte, error) {
 	return x509.MarshalPKIXPublicKey(key.Public())
 }
 
-type anchors struct{ *memory }
+// Anchored reports whether anything has been anchored.
+func (m *Memory) Anchored() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.anchors) > 0
+}
+
+type anchors struct{ *Memory }
 
 func (m anchors) Add(_ context.Context, a journal.Anchor) error {
 	m.mu.Lock()
@@ -146,12 +162,4 @@ func (m anchors) List(_ context.Context, run string) ([]journal.Anchor, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(m.anchors), func(a journal.Anchor) bool { return run != "" && a.Run != run }), nil
-}
-
-func TestMemoryKeepsTheContract(t *testing.T) {
-	m := newMemory()
-	journaltest.Run(t, journaltest.Subject{
-		Journal: &journal.Journal{Store: m, Signer: m, Anchors: anchors{m}},
-		Remove:  func(_ *testing.T, run, key string) { delete(m.entries[run], key) },
-	})
 }
