@@ -60,17 +60,18 @@ func (r *Run) Decide(ctx context.Context, v Vote) error {
 		key = entry.VoteKey(gate.Key, v.By.Name())
 	}
 	err = read.Writer().Commit(ctx, b.Add(key, vote, entry.Data{}))
+	var refusal error
 	if errors.Is(err, journal.ErrConflict) {
-		return Refuse(ErrState, "%s has answered this gate already, or it has just been answered by somebody else", v.By.Name())
-	}
-	if err != nil {
+		refusal = Refuse(ErrState, "%s has answered this gate already, or it has just been answered by somebody else", v.By.Name())
+	} else if err != nil {
 		return err
 	}
+	// Votes are counted after a repeat too, since whatever stored the first may have died before it counted.
 	defer r.Wake(ctx)
 	if _, err := read.Writer().CountVotes(ctx, gate); !errors.Is(err, journal.ErrConflict) {
-		return err
+		return cmp.Or(refusal, err)
 	}
-	return nil
+	return refusal
 }
 
 // openGate finds the gate with a digest among those that wait for decisions.
