@@ -22,6 +22,10 @@ func (t *task) step(ctx context.Context, p *plan.Place, at *position) (move, err
 	}
 	t.prefetch(p)
 	if t.read.Over(p) != nil {
+		// What ended a playbook may have died before it freed the lock.
+		if err := t.unlock(ctx, p); err != nil {
+			return stop, err
+		}
 		return t.passOn(ctx, p)
 	}
 	skipped, err := t.admit(ctx, p)
