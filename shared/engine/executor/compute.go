@@ -47,3 +47,27 @@ func (t *task) returnEarly(ctx context.Context, p *plan.Place) error {
 	b.Add(key, &entry.Close{Cause: entry.CauseReturned, Step: p.Path, From: entry.DoneKey(p.Path)}, entry.Data{})
 	return t.succeed(ctx, p, result, b)
 }
+
+// carryReturn closes a playbook around a step again, if a return had ended it before the run
+// was reopened. That is left to its steps, so that the playbook has taken its lock by then.
+func (t *task) carryReturn(ctx context.Context, p *plan.Place) error {
+	if p.Epoch == 0 {
+		return nil
+	}
+	for _, scope := range run.Scopes(p) {
+		if scope == p || scope.Playbook == nil {
+			continue
+		}
+		for epoch := range p.Epoch {
+			earlier := run.Get[*entry.Close](t.read, entry.CloseKey(scope.Path, epoch))
+			if earlier == nil || earlier.Cause != entry.CauseReturned {
+				continue
+			}
+			again := &entry.Close{Cause: entry.CauseReturned, Step: earlier.Step, From: earlier.From}
+			if err := t.closeOnce(ctx, scope.Path, again, ""); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

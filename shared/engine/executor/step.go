@@ -21,6 +21,9 @@ func (t *task) step(ctx context.Context, p *plan.Place, at *position) (move, err
 		return stop, nil
 	}
 	t.prefetch(p)
+	if err := t.carryReturn(ctx, p); err != nil {
+		return stop, err
+	}
 	if t.read.Over(p) != nil {
 		// What ended a playbook may have died before it freed the lock.
 		if err := t.unlock(ctx, p); err != nil {
