@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"writ/shared/engine/attempt"
 	"writ/shared/engine/entry"
@@ -40,6 +41,9 @@ func (t *task) rollBack(ctx context.Context, scope *plan.Place) error {
 	}
 	ledger := t.read.LedgerOf(scope)
 	if err := t.awaitWritesInFlight(ctx, scope); err != nil {
+		return err
+	}
+	if err := t.releaseAfterUndos(ctx, scope); err != nil {
 		return err
 	}
 	rollback := t.read.Rollback(scope, ledger, t.askedToUndo())
@@ -117,6 +121,27 @@ func (t *task) undo(ctx context.Context, u *undoing) (*entry.StepEnd, error) {
 		}
 	}
 	return end, nil
+}
+
+// releaseAfterUndos frees the locks of a scope's undos that are over. What ended one may have
+// died before it did that, and a rollback does not come again to a write that is undone.
+func (t *task) releaseAfterUndos(ctx context.Context, scope *plan.Place) error {
+	for _, e := range t.read.List(scope.Path) {
+		locked, isLock := e.(*entry.Locked)
+		if !isLock || locked.Epoch != scope.Epoch {
+			continue
+		}
+		// As locksFor has it, the path is that of the undo, a hyphen and a suffix.
+		path := locked.Key.Parts().Path
+		undo := t.read.Find(path[:max(0, strings.LastIndex(path, "-"))])
+		if undo == nil || undo.Reversed == nil || t.read.Over(undo) == nil {
+			continue
+		}
+		if err := t.release(ctx, path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // consentNeed is asked of an undo whose write may not have taken effect. Undoing a
