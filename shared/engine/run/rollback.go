@@ -132,13 +132,14 @@ func (b *Rollback) isBlocked(w *Write) bool {
 
 // undoOf gives a write's undo, or why it is an obstacle, or neither if the rollback passes it by.
 func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
-	if playbook := OptsOut(w.At); playbook != "" && b.cause == nil {
-		return nil, fmt.Sprintf("playbook %s says to stop on failure", playbook)
-	}
 	how := b.read.reversal(w.At, w.Role, b.scope)
+	optsOut := OptsOut(w.At)
+	stops := optsOut != "" && b.cause == nil
 	switch {
-	case how.none:
+	case how.none, stops && w.Effect == attempt.MayHave && w.Child == "":
 		return nil, ""
+	case stops:
+		return nil, fmt.Sprintf("playbook %s says to stop on failure", optsOut)
 	case w.Child != "":
 		return nil, fmt.Sprintf("it started run %s, which has to be rolled back first", w.Child)
 	case how.whole != nil:
