@@ -24,7 +24,7 @@ func (o *oracle) judgeFailedScopes(r *api.Run) {
 	}
 	for _, shown := range r.Steps {
 		s := o.model.stepAt(shown.Path)
-		if shown.Status != "failed" || s == nil || strings.Contains(shown.Path, ":") {
+		if shown.Status != "failed" || s == nil || strings.Contains(shown.Path, ":") || o.wasStoppedByReturn(r, shown) {
 			continue
 		}
 		isPass := strings.HasSuffix(shown.Path, "]")
@@ -39,6 +39,18 @@ func (o *oracle) judgeFailedScopes(r *api.Run) {
 	for _, path := range scopes {
 		o.judgeFailedScope(r, path)
 	}
+}
+
+// wasStoppedByReturn reports whether a playbook around a step had returned before the step ended. Such a step keeps its writes.
+func (o *oracle) wasStoppedByReturn(r *api.Run, stopped api.Step) bool {
+	return slices.ContainsFunc(r.Steps, func(shown api.Step) bool {
+		s := o.model.stepAt(shown.Path)
+		if s == nil || s.kind != kindReturn || shown.Status != "succeeded" || shown.EndedAt.After(stopped.EndedAt) {
+			return false
+		}
+		playbook := o.playbooksAround(shown.Path)[0]
+		return stopped.Path != playbook && under(stopped.Path, playbook)
+	})
 }
 
 func (o *oracle) judgeFailedScope(r *api.Run, path string) {
