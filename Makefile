@@ -33,7 +33,7 @@ test:
 	$(SEALED) go test ./...
 
 test-race:
-	$(SEALED) go test -race -short ./shared/backend/local ./shared/service ./shared/connect/tools ./test/scenario ./test/faults
+	$(SEALED) go test -race -short ./shared/backend/local ./shared/service ./shared/connect/tools ./test/scenario ./test/faults ./test/estate
 
 tools:
 	@set -e; for script in scripts/tools/*.sh; do echo "$$script"; bash "$$script"; done

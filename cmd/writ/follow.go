@@ -54,6 +54,9 @@ func (a *app) follow(ctx context.Context, r *api.Run, live *terminal.Live, wante
 	if a.wantsUndone && r.StandingCount > 0 {
 		return exit(exitFailed)
 	}
+	if r.Rollback && len(wanted) == 0 {
+		wanted = []string{run.RolledBack}
+	}
 	return statusOf(r, wanted)
 }
 

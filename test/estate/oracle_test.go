@@ -150,20 +150,8 @@ func (o *oracle) judgeRolledBack(r *api.Run) {
 		}
 	}
 	for cell, key := range o.cells {
-		if key != "" && !o.model.isKept(key) && !o.restoredOutOfOrder(cell) {
+		if key != "" && !o.model.isKept(key) {
 			o.faultf("the run is rolled_back, but cell %s holds %s", cell, key)
 		}
 	}
-}
-
-// restoredOutOfOrder reports whether the set of a cell that only may have taken effect was undone after
-// an older one. The manual allows that, and warns that it puts the older write's value back.
-func (o *oracle) restoredOutOfOrder(cell string) bool {
-	restores := o.callsThat(func(c *call) bool { return c.tool == toolRestore && c.Cell == cell && c.fate.changes() })
-	if len(restores) == 0 {
-		return false
-	}
-	last := restores[len(restores)-1]
-	wasCertain := slices.ContainsFunc(o.calls, func(c *call) bool { return c.tool == toolSet && c.Key == last.Key && c.isCertain() })
-	return !wasCertain && last.Value != "" && len(o.liveAt(last.Value)) == 0
 }

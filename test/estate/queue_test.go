@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"writ/shared/base/journal/journaltest"
 	"writ/shared/base/value"
 	"writ/shared/connect/tools"
 	"writ/shared/engine/run"
@@ -48,7 +49,7 @@ func newQueue(ctx context.Context, t *testing.T) *queue {
 	c, err := m.parse()
 	require.NoError(t, err)
 	q := &queue{open: make(chan struct{})}
-	q.world = &simulation.World{Memory: simulation.NewMemory(), Catalog: c, Clock: run.RealClock{}, Serve: q.serve, RunAhead: true}
+	q.world = &simulation.World{Memory: journaltest.NewMemory(), Catalog: c, Clock: run.RealClock{}, Serve: q.serve, RunAhead: true}
 	q.world.Idle = func(func()) {}
 	q.world.Launched = func(id string, epoch int) {
 		r, err := q.service.Store.Open(ctx, id)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"writ/shared/base/journal"
+	"writ/shared/base/journal/journaltest"
 	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
 	"writ/shared/service"
@@ -62,7 +63,7 @@ func newSchedule(m *model, c *catalog.Catalog, seed uint64) *schedule {
 	s := &schedule{rand: rand.New(rand.NewPCG(seed, 2)), began: time.Now(), stirred: make(chan struct{}, 1), seen: map[string]int{}}
 	s.oracle = oracle{estate: &estate{model: m, cells: map[string]string{}}, epochs: []*deeds{{}}}
 	s.world = &simulation.World{
-		Memory: simulation.NewMemory(), Catalog: c, Clock: run.RealClock{}, Rand: rand.New(rand.NewPCG(seed, 3)), Serve: s.serve,
+		Memory: journaltest.NewMemory(), Catalog: c, Clock: run.RealClock{}, Rand: rand.New(rand.NewPCG(seed, 3)), Serve: s.serve,
 		Hooks: simulation.Hooks{
 			Connecting: s.connect, Committing: s.delayClaim, Delivering: s.delayTask, Launched: s.launch, Idle: s.stir, Died: s.recover,
 		},

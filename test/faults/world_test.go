@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"writ/shared/base/journal"
+	"writ/shared/base/journal/journaltest"
 	"writ/shared/base/value"
 	"writ/shared/connect/tools"
 	"writ/shared/engine/run"
@@ -31,7 +32,7 @@ type world struct {
 }
 
 func newWorld(c *catalog.Catalog, r *rand.Rand) *world {
-	w := &world{World: simulation.World{Memory: simulation.NewMemory(), Catalog: c, Rand: r, Clock: clock{}, LosesWakeUps: true}}
+	w := &world{World: simulation.World{Memory: journaltest.NewMemory(), Catalog: c, Rand: r, Clock: clock{}, LosesWakeUps: true}}
 	w.Serve = w.serve
 	w.Committing = w.loseClaims
 	w.Idle = func(stop func()) { stop() }

@@ -52,4 +52,43 @@ steps: [{id: a, call: s.put, with: {v: "${{ inputs.name }}", after: go}}]`,
 lock: {key: SELF}
 steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: un-a}}}, {id: bad, check: "false"}]`},
 	Calls: "put:a put:un-a put:a put:un-a put:a put:un-a", Caveat: "3 of 3 passes failed",
+}, {
+	Name:     "passes-are-not-skipped",
+	Playbook: `steps: [{id: each, foreach: [a, a, a], concurrency: 3, steps: [{id: host, playbook: SELF-locked}]}]`,
+	Others:   map[string]string{"locked": `{lock: {key: SELF, on_busy: skip}, steps: [{wait: 50ms}, {id: a, call: s.put, with: {v: a}}]}`},
+	Calls:    "put:a put:a put:a",
+}, {
+	// Two runs can wait for each other's locks as they clean up, so a person has to be able to stop either.
+	Name: "cancel-a-cleanup",
+	Playbook: `
+steps: [{id: host, playbook: SELF-locked}, {id: hold, wait: {event: go}}, {id: bad, check: "false"}]
+finally: [{id: again, playbook: SELF-holder}]`,
+	Others: map[string]string{
+		"locked": `{lock: {key: SELF}, steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: un-a}}}]}`,
+		"holder": `{lock: {key: SELF}, steps: [{id: hold, wait: {event: release}}]}`,
+	},
+	Play: func(p *Play) {
+		failing := p.Waiting(run.WaitEvent).ID
+		p.Start(api.Start{Playbook: p.Name + "-holder"})
+		holder := p.Waiting(run.WaitEvent).ID
+		p.ID = failing
+		p.Signal("go", "")
+		for _, step := range []string{"host.a:undo", "finally.again"} {
+			r := p.Until("it waits at "+step, func(r *api.Run) bool { return len(r.Waits) == 1 && r.Waits[0].Step == step })
+			assert.Contains(p.T, r.Can, "cancel")
+			p.Cancel(false)
+		}
+		r := p.Ended(run.Failed)
+		assert.Contains(p.T, r.Error, "its undo failed: cancelled by requester")
+		p.Standing(r, "host.a")
+
+		// It has left the queue.
+		p.Start(api.Start{Playbook: p.Name + "-locked"})
+		assert.Zero(p.T, p.Waiting(run.WaitLock).Waits[0].Ahead)
+		next := p.ID
+		p.ID = holder
+		p.Signal("release", "")
+		p.ID = next
+	},
+	Calls: "put:a put:a",
 }}

@@ -44,7 +44,8 @@ func (w *World) spawn(k *walk) *process {
 	w.spawned++
 	p := &process{World: w, name: fmt.Sprint("process-", w.spawned), walk: k}
 	w.mu.Unlock()
-	j := &journal.Journal{Store: p, Signer: w.Memory, Anchors: anchors{w.Memory}}
+	j := w.Journal()
+	j.Store = p
 	runs := run.New(catalog.Local, j, catalogs{w.Catalog}, slog.New(slog.DiscardHandler))
 	runs.Engine = p
 	runs.Clock = w.Clock

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"writ/shared/base/journal"
+	"writ/shared/base/journal/journaltest"
 	"writ/shared/connect/tools"
 	"writ/shared/engine/run"
 	"writ/shared/lang/catalog"
@@ -18,7 +19,7 @@ import (
 
 // World is what outlasts processes. Its fields are set before the first process is spawned.
 type World struct {
-	*Memory
+	*journaltest.Memory
 	Catalog  *catalog.Catalog
 	Clock    run.Clock
 	RunAhead bool

@@ -14,6 +14,8 @@ type Rules struct {
 	// ErrorMatches is set when Retry.When holds of the last attempt's error.
 	ErrorMatches bool
 	Idempotent   bool
+	// Undoing is set for a call of an undo. No ledger could show what it did twice.
+	Undoing bool
 	// Epoch is the run's. An attempt of an earlier one came before a resume.
 	Epoch int
 	// Stopped means that nothing more may be sent.
@@ -37,7 +39,7 @@ const (
 	AskForInput
 	// SettleDoubt finds out whether the write took effect: by its verify, or else from a person.
 	SettleDoubt
-	// AskAboutRepeat puts to a person a write that took effect, and that a resume would send again.
+	// AskAboutRepeat puts to a person a write that took effect, or an undo that may have, before it is sent again.
 	AskAboutRepeat
 )
 
@@ -103,7 +105,8 @@ func (h History) afterDoubt(r Rules) Decision {
 }
 
 func afterResume(last *entry.Outcome, r Rules) Decision {
-	if (last.Ran() || last.Partial) && !safeToRepeat(last, r) {
+	erroredUndo := r.Undoing && last.Delivery == tools.Failed && !last.Atomic
+	if (last.Ran() || last.Partial || erroredUndo) && !safeToRepeat(last, r) {
 		return Decision{Action: AskAboutRepeat}
 	}
 	return Decision{Action: Send}

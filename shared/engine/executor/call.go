@@ -108,7 +108,7 @@ func (t *task) call(ctx context.Context, s plan.Site) (answer *entry.Meta, err e
 
 // rules gathers what the decision after an attempt that did not succeed depends on.
 func (t *task) rules(s plan.Site, last attempt.Attempt) attempt.Rules {
-	rules := attempt.Rules{Retry: s.Retry, Epoch: t.read.Epoch}
+	rules := attempt.Rules{Retry: s.Retry, Epoch: t.read.Epoch, Undoing: s.At.InUndo()}
 	if last.Outcome == nil || last.Outcome.Delivery == entry.Answered {
 		return rules
 	}

@@ -145,7 +145,8 @@ func (t *task) afterUnfinishedRollback(c *conclusion) {
 	data := t.read.Data(before)
 	c.end.Status, c.end.Cause, c.data.Value = before.Status, before.Cause, data.Value
 	if before.Status != run.Succeeded {
-		c.faults = slices.Insert(c.faults, 0, data.Error)
+		saidBefore := func(fault string) bool { return strings.Contains(data.Error, fault) }
+		c.faults = slices.Insert(slices.DeleteFunc(c.faults, saidBefore), 0, data.Error)
 	}
 }
 

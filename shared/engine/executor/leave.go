@@ -46,6 +46,11 @@ func (t *task) endBlock(ctx context.Context, p *plan.Place) error {
 		if err := t.verify(ctx, p.Site(plan.RoleCall, nil), nil, t.lastEnd(p.Children(start.Branch))); err != nil {
 			return err
 		}
+	case p.Reversed != nil:
+		if failed := t.read.LeftUndone(p); failed != nil {
+			return failf("it went on after step %s failed: %s; once you have seen to that, resolve %s as done",
+				failed.Step, t.read.Data(failed).Error, p.Path)
+		}
 	}
 	return t.conclude(ctx, p, end, data, run.Unless(t.unlessUnwinding(p)...))
 }

@@ -23,9 +23,12 @@ type lockRequest struct {
 	waiter *plan.Place
 	// since decides the place in the queue.
 	since time.Time
-	// forUndo makes it wait whatever on_busy says, and however the run has closed.
+	// forUndo makes it wait whatever on_busy says.
 	forUndo bool
 }
+
+// stoppable is false of a rollback that waits for its run's own lock, since a rollback begins closed.
+func (req lockRequest) stoppable() bool { return !req.forUndo || req.waiter.Outer != nil }
 
 // lock is nil once the playbook at p holds its lock, or has been skipped. A lock has no
 // timeout: it is held until the playbook's last call has settled, however long that takes.
@@ -92,7 +95,7 @@ func (t *task) acquire(ctx context.Context, req lockRequest) error {
 	if t.read.Has(locked) {
 		return nil
 	}
-	closed := !req.forUndo && t.read.Closed(req.waiter) != nil
+	closed := req.stoppable() && t.read.Closed(req.waiter) != nil
 	name, err := t.read.LockName(req.playbook)
 	if err != nil && closed {
 		return t.interrupted(req.waiter)
@@ -115,7 +118,7 @@ func (t *task) acquire(ctx context.Context, req lockRequest) error {
 		return err
 	}
 	b := run.Unless(entry.EndKey(t.read.Epoch))
-	if !req.forUndo {
+	if req.stoppable() {
 		b.Unless = slices.Concat(b.Unless, run.CloseKeys(req.waiter), run.EndKeys(req.waiter))
 	}
 	switch {
@@ -174,6 +177,10 @@ func (t *task) refuseToWait(ctx context.Context, req lockRequest, holder, first 
 	other, does := holder, "holds"
 	if other == nil {
 		other, does = first, "is next for"
+	}
+	if onBusy == "skip" && other.Run == t.read.ID {
+		// Another pass or branch of this run has its own work to do, and not this.
+		return nil
 	}
 	busy := fmt.Errorf("run %s %s %w", other.Run, does, errBusy)
 	stuck, err := t.whyStuck(ctx, other.Run)

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,12 +102,11 @@ func (t *task) undo(ctx context.Context, u *undoing) (*entry.StepEnd, error) {
 	t.prefetch(u.At)
 	locks := t.locksFor(u.At)
 	if t.read.Over(u.At) == nil {
-		for _, lock := range locks {
-			if err := t.acquire(ctx, lock); err != nil {
-				return nil, err
-			}
+		err := t.walkUnder(ctx, u.At, locks)
+		if f, failed := errors.AsType[*failure](err); failed {
+			err = t.fail(ctx, u.At, f)
 		}
-		if err := t.walkPatiently(ctx, u.At); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -121,6 +121,22 @@ func (t *task) undo(ctx context.Context, u *undoing) (*entry.StepEnd, error) {
 		}
 	}
 	return end, nil
+}
+
+// walkUnder takes an undo's locks, and walks it. Its *failure is one that no step of the undo has recorded.
+func (t *task) walkUnder(ctx context.Context, undo *plan.Place, locks []lockRequest) error {
+	for _, lock := range locks {
+		if err := t.acquire(ctx, lock); err != nil {
+			return err
+		}
+	}
+	if err := t.walkPatiently(ctx, undo); err != nil {
+		return err
+	}
+	if t.read.Over(undo) == nil && t.read.ClosedAt(undo.Path) != nil {
+		return t.interrupted(undo)
+	}
+	return nil
 }
 
 // releaseAfterUndos frees the locks of a scope's undos that are over. What ended one may have

@@ -10,6 +10,7 @@ import (
 	"writ/shared/base/journal"
 	"writ/shared/base/value"
 	"writ/shared/engine/entry"
+	"writ/shared/lang/plan"
 )
 
 // act begins something that a person does to a run. From then on this process sees
@@ -31,13 +32,14 @@ func (r *Reader) refuseEnded(end *entry.End) error {
 	return Refuse(ErrState, "run %s has ended already, as %s", r.ID, end.Status)
 }
 
-// Cancel stops new steps from starting. Calls in flight settle first.
+// Cancel stops new steps from starting. Calls in flight settle first. In a run that
+// is ending already, it stops any undo or finally that could wait for ever.
 func (r *Run) Cancel(ctx context.Context, by auth.Principal, reason string, undo bool) error {
 	r.Runs.Engine.Adopt(r.ID)
 	read := r.Latest(ctx)
 	err := read.Writer().Close(ctx, "", &entry.Close{Cause: entry.CauseCancelled, By: &by, Reason: reason, Undo: undo}, "")
 	if errors.Is(err, journal.ErrConflict) {
-		err = read.whyNotCancelled(undo)
+		err = read.Writer().cancelAgain(ctx, by, reason, undo)
 	}
 	if err != nil {
 		return err
@@ -48,6 +50,39 @@ func (r *Run) Cancel(ctx context.Context, by auth.Principal, reason string, undo
 		return r.trust(ctx, by)
 	}
 	return err
+}
+
+func (w Writer) cancelAgain(ctx context.Context, by auth.Principal, reason string, undo bool) error {
+	r := w.read
+	waits, err := r.Runs.Waits(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	stuck := r.WaitingCleanups(waits)
+	if undo || len(stuck) == 0 {
+		return r.whyNotCancelled(undo)
+	}
+	for _, scope := range stuck {
+		closing := &entry.Close{Cause: entry.CauseCancelled, Step: scope.Path, By: &by, Reason: reason}
+		if err := w.Close(ctx, scope.Path, closing, "cancelled by "+by.Name()); err != nil && !errors.Is(err, journal.ErrConflict) {
+			return err
+		}
+	}
+	return nil
+}
+
+// WaitingCleanups gives the undos and finally blocks in which any of some waits is for a lock or an event.
+func (r *Reader) WaitingCleanups(waits []Wait) (scopes []*plan.Place) {
+	for _, wait := range waits {
+		if wait.Run != r.ID || wait.Kind != WaitLock && wait.Kind != WaitEvent {
+			continue
+		}
+		if p := r.Find(wait.Path); p != nil && p.CleansUp() {
+			around := Scopes(p)
+			scopes = append(scopes, around[len(around)-1])
+		}
+	}
+	return scopes
 }
 
 func (r *Reader) whyNotCancelled(undo bool) error {

@@ -34,6 +34,9 @@ type Write struct {
 
 	// main marks the attempt whose undo has the plain path. That of any other has its number.
 	main bool
+	// echo marks an attempt of an idempotent tool that came after one which may have
+	// written. Its result may tell of that attempt's work, and not of how things were before.
+	echo bool
 }
 
 // Remains reports whether the write has left a change on its target, or may have.
@@ -144,6 +147,12 @@ func (r *Reader) writesAt(site string) (writes Ledger) {
 func (r *Reader) placeOfWrite(path string) *plan.Place {
 	p := r.Find(path)
 	if p == nil {
+		// A listing can have a write without the start of the switch around it, which came before.
+		again := r.Read(r.ctx, r.Epoch)
+		p = again.Find(path)
+		r.failed(again.err)
+	}
+	if p == nil {
 		r.failed(fmt.Errorf("the journal of run %s has a write at %s, which is no step of its plan", r.ID, path))
 	}
 	return p
@@ -155,6 +164,7 @@ func markRepeats(writes Ledger) {
 	var standsForAll *Write
 	for _, w := range writes {
 		if w.Effect != attempt.None && (standsForAll == nil || standsForAll.Effect != attempt.Took) {
+			w.echo = standsForAll != nil && w.Effect == attempt.Took && w.Attempt.Resolution == nil
 			standsForAll = w
 		}
 	}
@@ -180,10 +190,12 @@ func (r *Reader) undone(w *Write) bool {
 	if w.At.CleansUp() {
 		return false
 	}
-	if own := w.ownUndo(nil); own != nil {
-		if r.succeeded(own) || w.main && w.Role == plan.RoleCall && r.Header.Version == 1 && r.Has(entry.UndoneKey(w.At.Path)) {
-			return true
-		}
+	if own := w.ownUndo(nil); own != nil && r.succeeded(own) {
+		return true
+	}
+	// In format 1, a step's undo was that of its fallback too.
+	if w.main && r.Header.Version == 1 && r.Has(entry.UndoneKey(w.At.Path)) {
+		return true
 	}
 	for outer := w.At.Outer; outer != nil; outer = outer.Outer {
 		if undo := outer.UndoAt(plan.RoleCall, nil); undo != nil && r.succeeded(undo) {

@@ -90,3 +90,13 @@ func TestAWriteThatIsNoStepIsNotLeftOutQuietly(t *testing.T) {
 	read.Ledger()
 	assert.ErrorContains(t, read.Err(), "has a write at stranger")
 }
+
+func TestInFormat1AStepsUndoWasItsFallbacksToo(t *testing.T) {
+	d := runtest.New(t, "steps: [{id: a, call: s.put, undo: {call: s.put}, fallback: {call: s.put}}]", "")
+	read := d.Start(d.Process("first")).Latest(t.Context())
+	read.Header.Version = 1
+	record(t, read, event{"a", tools.NotSent})
+	record(t, read, event{"a:fallback", entry.Answered})
+	require.NoError(t, read.Writer().Put(t.Context(), entry.UndoneKey("a"), &entry.Mark{}, entry.Data{}))
+	assert.True(t, read.Ledger().AllUndone())
+}

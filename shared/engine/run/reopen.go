@@ -97,8 +97,11 @@ func (r *Reader) Revertible() error {
 		return Refuse(ErrState, "run %s wrote nothing, so there is nothing to roll back", r.ID)
 	case !r.Plan.HasUndos():
 		return Refuse(ErrState, "run %s has no write left that has an undo", r.ID)
-	case r.Ledger().AllUndone():
+	case r.Ledger().AllUndone() && end.Undone:
 		return Refuse(ErrState, "run %s has been rolled back already", r.ID)
+	case r.Ledger().AllUndone():
+		// People have resolved what stood, so all that is left is to say so.
+		return r.err
 	}
 	rollback := r.Rollback(r.Plan.Top(r.Epoch), r.Ledger(), &entry.Close{Cause: entry.CauseRollback})
 	switch {

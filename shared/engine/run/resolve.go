@@ -1,16 +1,21 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"writ/shared/base/auth"
 	"writ/shared/base/journal"
+	"writ/shared/base/value"
 	"writ/shared/connect/tools"
 	"writ/shared/engine/attempt"
 	"writ/shared/engine/entry"
 	"writ/shared/lang/plan"
+	"writ/shared/lang/playbook"
 )
 
 // Resolution is what a person says of a step's write, or answers to its tool's question.
@@ -100,24 +105,72 @@ func (r *Reader) checkResult(res Resolution, site string) error {
 	return Refuse(ErrInvalid, "the playbook reads this step's result, so give the result as JSON")
 }
 
-// resolveEnded records what a person found of a write that may have taken effect, or
-// whose result was lost. That changes the ledger, and so what a rollback would do.
+// resolveEnded records what a person found after the end. That changes the ledger, and so what a rollback would do.
 func (w Writer) resolveEnded(ctx context.Context, res Resolution) error {
 	r := w.read
-	open := r.Ledger().Where(func(write *Write) bool {
+	if r.Expired() {
+		return r.refuseExpired()
+	}
+	var err error
+	if undo := r.Find(res.Path); undo != nil && undo.Reversed != nil && res.As == entry.ResolvedDone {
+		err = w.vouchForUndo(ctx, res, undo)
+	} else {
+		err = w.resolveWrites(ctx, res)
+	}
+	if err != nil {
+		return err
+	}
+	summary := r.Summary(r.Ended())
+	summary.Standing = len(r.LeftBehind(summary.Status))
+	b := Unless(entry.ReopenKey(r.Epoch))
+	b.Changes = []journal.Change{summary.change()}
+	// A run that has been reopened meanwhile has a newer summary.
+	if err := w.Commit(ctx, b); err != nil && !errors.Is(err, journal.ErrConflict) {
+		return err
+	}
+	return w.Seal(ctx)
+}
+
+// vouchForUndo ends an undo on a person's word that its work is done.
+func (w Writer) vouchForUndo(ctx context.Context, res Resolution, undo *plan.Place) error {
+	r := w.read
+	reverses := func(write *Write) bool {
+		if own := write.ownUndo(nil); own != nil && own.Path == undo.Path {
+			return write.Stands()
+		}
+		return undo.Reversed.Kind != playbook.KindCall && undo.Reversed.Holds(write.At) && write.Stands()
+	}
+	if !r.Ledger().Any(reverses) {
+		return cmp.Or(r.err, Refuse(ErrState, "run %s has no write standing that %s would undo", r.ID, undo.Path))
+	}
+	b := Unless(entry.ReopenKey(r.Epoch), entry.ExpiredKey)
+	// Their word takes the place of a next attempt.
+	next := r.Outcomes(undo.Path)
+	res.addTo(b, undo.Path, next)
+	done := &entry.StepEnd{Status: plan.Succeeded, From: entry.ResolutionKey(undo.Path, next)}
+	return w.Commit(ctx, b.Add(entry.DoneKey(undo.Path), done, entry.Data{}))
+}
+
+// resolveWrites settles the attempts of one call that may have taken effect, or whose result was lost.
+func (w Writer) resolveWrites(ctx context.Context, res Resolution) error {
+	r := w.read
+	doubtful := r.Ledger().Where(func(write *Write) bool {
 		outcome := write.Attempt.Outcome
-		if write.Undone || write.At.InUndo() || !res.names(write.Path()) || outcome == nil || write.Attempt.Resolution != nil {
+		if write.Undone || outcome == nil || write.Attempt.Resolution != nil {
 			return false
 		}
 		return write.Effect == attempt.MayHave || outcome.Delivery == tools.Garbled && res.As == entry.ResolvedDone
 	})
+	open := doubtful.Where(func(write *Write) bool { return write.Path() == res.Path })
 	switch {
 	case r.err != nil:
 		return r.err
-	case r.Expired():
-		return r.refuseExpired()
 	case len(open) == 0:
-		return Refuse(ErrState, "run %s has ended, and has no write at step %q that may have taken effect", r.ID, res.Path)
+		var paths []string
+		for _, write := range doubtful {
+			paths = append(paths, write.Path())
+		}
+		return Refuse(ErrState, "run %s has ended, and has no write at step %q that may have taken effect%s", r.ID, res.Path, nearest(res, paths))
 	case res.As == entry.ResolvedRetry:
 		return Refuse(ErrState, "run %s has ended; resolve the step as failed, and `writ resume %[1]s` sends it again", r.ID)
 	case res.As == entry.ResolvedDone:
@@ -134,5 +187,13 @@ func (w Writer) resolveEnded(ctx context.Context, res Resolution) error {
 			return err
 		}
 	}
-	return w.Seal(ctx)
+	return nil
+}
+
+// nearest points to another call of the step that a person named, or to a path like it.
+func nearest(res Resolution, paths []string) string {
+	if i := slices.IndexFunc(paths, res.names); i >= 0 {
+		return fmt.Sprintf("; did you mean %q?", paths[i])
+	}
+	return value.Suggest(res.Path, paths)
 }

@@ -63,13 +63,30 @@ type Rollback struct {
 	writes  Ledger
 	blocked []*plan.Place
 	given   map[string]bool
+	// offered has the paths of the unfinished steps whose undos are to take the place of those inside.
+	offered map[string]bool
+	// takenBack is read when it is first needed.
+	takenBack takenBack
 }
 
 // Rollback begins to roll back the writes of a ledger that lie in a scope. The
 // cause is the closing in which a person asked for that, or nil.
 func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) *Rollback {
-	return &Rollback{read: r, scope: scope, cause: cause, writes: ledger, given: map[string]bool{}}
+	b := &Rollback{read: r, scope: scope, cause: cause, writes: ledger, given: map[string]bool{}, offered: map[string]bool{}}
+	if !b.offers() {
+		return b
+	}
+	for _, w := range ledger.Where((*Write).Stands) {
+		how := r.reversal(w.At, w.Role, scope)
+		if how.unfinished != nil && how.whole == nil && w.Child == "" && w.ownUndo(nil) == nil {
+			b.offered[how.unfinished.Path] = true
+		}
+	}
+	return b
 }
+
+// offers reports whether a person is there to confirm the undos that do not run by themselves.
+func (b *Rollback) offers() bool { return b.cause != nil && b.cause.Cause == entry.CauseRollback }
 
 // Next gives the next undo, or nil when there is none left.
 func (b *Rollback) Next() *Undo {
@@ -142,6 +159,11 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 		return nil, fmt.Sprintf("playbook %s says to stop on failure", optsOut)
 	case w.Child != "":
 		return nil, fmt.Sprintf("it started run %s, which has to be rolled back first", w.Child)
+	case w.echo && b.read.Plan.UndoReadsResult(w.At.Node):
+		return nil, "an earlier attempt may have written, so the result that its undo reads may not tell how things were before; " +
+			"resolve the step as failed if that attempt changed nothing, or as done with the result that it would have given"
+	case how.unfinished != nil && b.offered[how.unfinished.Path]:
+		return &Undo{At: how.unfinished.UndoAt(plan.RoleCall, nil), For: w, NeedsConsent: true}, ""
 	case how.whole != nil:
 		return &Undo{At: how.whole.UndoAt(plan.RoleCall, b.read.Result(how.whole)), For: w}, ""
 	}
@@ -151,14 +173,16 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 		result = b.read.Data(w.Attempt.Answer()).Value
 	}
 	own := w.ownUndo(result)
-	offers := b.cause != nil && b.cause.Cause == entry.CauseRollback
 	switch {
 	case own != nil && (w.Effect == attempt.Took || own.AfterError):
 		return &Undo{At: own, For: w}, ""
-	case own != nil && offers:
+	case own != nil && b.offers():
+		if older := b.wouldRedo(own); older != nil {
+			b.Note(w, fmt.Sprintf("its undo would put back what step %s wrote, which has been undone since; "+
+				"if nothing is left of it, resolve it as failed", older.Path()))
+			return nil, ""
+		}
 		return &Undo{At: own, For: w, NeedsConsent: true}, ""
-	case how.unfinished != nil && offers:
-		return &Undo{At: how.unfinished.UndoAt(plan.RoleCall, nil), For: w, NeedsConsent: true}, ""
 	case w.Effect == attempt.MayHave:
 		return nil, ""
 	case how.unfinished != nil:

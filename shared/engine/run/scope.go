@@ -13,7 +13,7 @@ import (
 func Scopes(p *plan.Place) (scopes []*plan.Place) {
 	for ; p != nil; p = p.Outer {
 		closes := p.Playbook != nil || p.Join > 0 || p.Timeout > 0 && p.Kind != playbook.KindCall
-		if holdsSteps(p) && Absorbs(p) || closes {
+		if holdsSteps(p) && Absorbs(p) || closes || standsAlone(p) {
 			scopes = append(scopes, p)
 		}
 		if standsAlone(p) {

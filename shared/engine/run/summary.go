@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"writ/shared/base/journal"
@@ -60,7 +61,11 @@ func (r *Run) Listed(ctx context.Context) (bool, error) {
 			return true, before.err
 		}
 		var stored, derived Summary
-		same := json.Unmarshal(got, &stored) == nil && json.Unmarshal(want.Value, &derived) == nil && reflect.DeepEqual(stored, derived)
+		readable := json.Unmarshal(got, &stored) == nil && json.Unmarshal(want.Value, &derived) == nil
+		if stored.Standing != derived.Standing && before.resolvedSinceEnd() {
+			derived.Standing = stored.Standing
+		}
+		same := readable && reflect.DeepEqual(stored, derived)
 		// The run may have moved on between the two reads.
 		after := r.Latest(ctx)
 		if same || after.Epoch == before.Epoch && (after.Ended() == nil) == (before.Ended() == nil) {
@@ -70,6 +75,17 @@ func (r *Run) Listed(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-func (r *Run) summaryChange(end *entry.End) journal.Change {
-	return journal.Put(SummaryTable, TimeKey(r.Started, r.ID), r.Summary(end))
+// resolvedSinceEnd reports whether people have changed the ledger since the run's end counted what stands.
+func (r *Reader) resolvedSinceEnd() bool {
+	end := r.Ended()
+	return end != nil && slices.ContainsFunc(r.List(""), func(e entry.Entry) bool {
+		_, isResolution := e.(*entry.Resolution)
+		return isResolution && e.Base().At.After(end.At)
+	})
+}
+
+func (r *Run) summaryChange(end *entry.End) journal.Change { return r.Summary(end).change() }
+
+func (s Summary) change() journal.Change {
+	return journal.Put(SummaryTable, TimeKey(s.StartedAt, s.ID), s)
 }

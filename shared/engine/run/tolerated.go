@@ -73,6 +73,28 @@ func (r *Reader) toleratedAt(failure *entry.StepEnd, runSucceeded bool) *plan.Pl
 	return nil
 }
 
+// LeftUndone gives the first failure that an undo went on after, in a step that was to write, or nil.
+// Such an undo has not done all its work. The branches of a join are another matter: it needs only some.
+func (r *Reader) LeftUndone(undo *plan.Place) (first *entry.StepEnd) {
+	for _, e := range r.List(undo.Path + ".") {
+		end, isEnd := e.(*entry.StepEnd)
+		if !isEnd || end.Status != plan.Failed || first != nil && first.At.Before(end.At) {
+			continue
+		}
+		p := r.Find(end.Key.Parts().Path)
+		if p == nil || r.Status(r.AsLastWalked(p)) != plan.Failed || !r.Plan.WritesInside(p.Node) {
+			continue
+		}
+		for p.Reversed == nil && p.Outer.Join == 0 {
+			p = p.Outer
+		}
+		if p.Reversed != nil {
+			first = end
+		}
+	}
+	return first
+}
+
 func (r *Reader) allowsFailures(p *plan.Place) bool {
 	start := r.Chosen(p)
 	return p.Join > 0 || start != nil && start.MaxFailures > 0

@@ -142,9 +142,36 @@ func (p *Plan) ResultIsRead(step *Node) bool {
 	if reads(around.Blocks[0][0], around.Playbook.Outputs, step) {
 		return true
 	}
-	return slices.ContainsFunc(p.Nodes, func(n *Node) bool {
-		return slices.ContainsFunc(n.Templates(), func(t *expr.Template) bool { return reads(n.viewOf(t), t, step) })
-	})
+	return slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.readsResultOf(step) })
+}
+
+// UndoReadsResult reports whether any undo may read the result of a call step, directly or through set steps.
+func (p *Plan) UndoReadsResult(step *Node) bool {
+	carriers := []*Node{step}
+	for i := 0; i < len(carriers); i++ {
+		for _, n := range p.Nodes {
+			switch {
+			case !n.readsResultOf(carriers[i]):
+			case n.InUndo():
+				return true
+			case n.Kind == playbook.KindSet && !slices.Contains(carriers, n):
+				carriers = append(carriers, n)
+			}
+		}
+	}
+	return false
+}
+
+func (n *Node) readsResultOf(step *Node) bool {
+	return slices.ContainsFunc(n.Templates(), func(t *expr.Template) bool { return reads(n.viewOf(t), t, step) })
+}
+
+// WritesInside reports whether a step, or any inside it, may write.
+func (p *Plan) WritesInside(n *Node) bool {
+	if n.Pass != nil && p.WritesInside(n.Pass) || n.Finally != nil && p.WritesInside(n.Finally) {
+		return true
+	}
+	return p.MayWrite(n) || slices.ContainsFunc(slices.Concat(n.Blocks...), p.WritesInside)
 }
 
 // viewOf gives the node from which one of this node's templates sees other steps.

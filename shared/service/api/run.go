@@ -125,6 +125,8 @@ type Run struct {
 	Gates []*Gate `json:"gates,omitempty"`
 	Waits []Wait  `json:"waits,omitempty"`
 	Dry   bool    `json:"dry,omitempty"`
+	// Rollback means that the run was last reopened in order to be rolled back.
+	Rollback bool `json:"rollback,omitempty"`
 	// Abandoned means that the process which drove the run is gone, and none has taken it up.
 	Abandoned bool `json:"abandoned,omitempty"`
 	// Stalled says why Writ has had to put the run aside for now.

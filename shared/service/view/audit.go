@@ -28,7 +28,7 @@ func AuditEntry(stored *journal.Entry) api.AuditEntry {
 
 type sentence struct{ strings.Builder }
 
-func (s *sentence) say(format string, args ...any) { fmt.Fprintf(s, format, args...) }
+func (s *sentence) say(format string, args ...any) { _, _ = fmt.Fprintf(s, format, args...) }
 
 // sayOf says something of a fact, unless that is empty.
 func (s *sentence) sayOf(format, fact string) {

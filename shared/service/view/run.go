@@ -126,7 +126,7 @@ func (v *viewer) outline() *api.Run {
 		summary.Usage, summary.Tolerated = r.Used(), r.Tolerated(false)
 	}
 	out := &api.Run{
-		Summary: Summary(summary), Env: h.Env, Origin: h.Origin, Dry: h.Dry, Expired: v.expired, Can: v.can(),
+		Summary: Summary(summary), Env: h.Env, Origin: h.Origin, Dry: h.Dry, Rollback: r.Opener().Rollback, Expired: v.expired, Can: v.can(),
 		Plan:   api.Plan{Digest: h.Plan, Risk: r.Risk(), Catalog: h.Catalog, Commit: h.Commit},
 		Inputs: api.JSON(nil), Outputs: api.JSON(nil), Steps: v.steps,
 	}
@@ -150,7 +150,7 @@ func Summary(s run.Summary) api.Summary {
 }
 
 func (v *viewer) can() (can []string) {
-	if v.end == nil && v.read.ClosedAt("") == nil {
+	if v.end == nil && (v.read.ClosedAt("") == nil || len(v.read.WaitingCleanups(slices.Collect(maps.Values(v.waits)))) > 0) {
 		return []string{"cancel"}
 	}
 	if v.end == nil || v.expired || v.read.Header.Dry || v.read.Plan == nil {

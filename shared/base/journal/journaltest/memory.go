@@ -6,7 +6,6 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"crypto/x509"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -55,7 +54,8 @@ func (m *Memory) Commit(_ context.Context, b journal.Batch) error {
 		m.entries[b.Run][e.Key] = journal.Entry{Run: e.Run, Key: e.Key, At: e.At, Facts: e.Facts, Digest: e.Digest, MAC: e.MAC, Value: e.Value}
 	}
 	for _, c := range b.Changes {
-		if m.records[[2]string{c.Table, c.Key}] = c.Value; c.Value == nil {
+		m.records[[2]string{c.Table, c.Key}] = c.Value
+		if c.Value == nil {
 			delete(m.records, [2]string{c.Table, c.Key})
 		}
 	}
@@ -108,11 +108,13 @@ func (m *Memory) Record(_ context.Context, table, key string) ([]byte, error) {
 func (m *Memory) Records(_ context.Context, q journal.Query) (found []journal.Record, _ error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, k := range slices.SortedFunc(maps.Keys(m.records), func(a, b [2]string) int { return strings.Compare(a[1], b[1]) }) {
-		if k[0] == q.Table && strings.HasPrefix(k[1], q.Prefix) && (q.After == "" || k[1] != q.After && k[1] < q.After == q.Descending) {
-			found = append(found, journal.Record{Table: k[0], Key: k[1], Value: m.records[k]})
+	for k, value := range m.records {
+		isAfter := q.After == "" || k[1] != q.After && k[1] < q.After == q.Descending
+		if k[0] == q.Table && strings.HasPrefix(k[1], q.Prefix) && isAfter {
+			found = append(found, journal.Record{Table: k[0], Key: k[1], Value: value})
 		}
 	}
+	slices.SortFunc(found, func(a, b journal.Record) int { return strings.Compare(a.Key, b.Key) })
 	if q.Descending {
 		slices.Reverse(found)
 	}
@@ -159,6 +161,13 @@ func (m *Memory) Edit(run, key string, change func(*journal.Entry)) {
 	e := m.entries[run][key]
 	change(&e)
 	m.entries[run][key] = e
+}
+
+// Anchored reports whether anything has been anchored.
+func (m *Memory) Anchored() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.anchors) > 0
 }
 
 type anchors struct{ *Memory }

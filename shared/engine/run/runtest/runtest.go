@@ -18,7 +18,7 @@ import (
 )
 
 // Requester starts every run.
-var Requester = auth.Principal{Identity: "token:requester", Person: "requester"}
+var Requester = auth.Principal{Identity: "local:requester", Person: "requester", Owner: true}
 
 const lockFile = `{"version": 1, "tools": {
 	"get":  {"effect": "read", "input_schema": {"type": "object", "additionalProperties": true}},
@@ -62,14 +62,18 @@ func (d *Deployment) Process(name string) *run.Runs {
 	return runs
 }
 
-// Start creates a run of the playbook in a process.
-func (d *Deployment) Start(runs *run.Runs) *run.Run {
+// Start creates a run of the playbook in a process, after any changes to its request.
+func (d *Deployment) Start(runs *run.Runs, changes ...func(*run.Spec)) *run.Run {
 	p, err := runs.Plan(d.Catalog, "p", "", plan.Taint{})
 	require.NoError(d.t, err)
-	r, err := runs.Create(d.t.Context(), run.Spec{
+	spec := run.Spec{
 		ID: run.ID(), Header: entry.Header{Name: "p", Target: policy.Target{Playbook: "p"}},
 		Plan: p, Catalog: d.Catalog, Consent: entry.Consent{By: Requester},
-	})
+	}
+	for _, change := range changes {
+		change(&spec)
+	}
+	r, err := runs.Create(d.t.Context(), spec)
 	require.NoError(d.t, err)
 	return r
 }

@@ -1,0 +1,130 @@
+package scenario
+
+import (
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"writ/shared/engine/run"
+	"writ/shared/service/api"
+)
+
+// doubtCases has rollbacks that stop, since going on could leave the target otherwise than Writ would then say.
+var doubtCases = []Case{{
+	Name: "undo-goes-on",
+	Playbook: `
+steps:
+  - id: a
+    call: s.put
+    with: {v: a}
+    undo:
+      - {id: each, foreach: [0, 9, 0], max_failures: 1, steps: [{id: back, call: s.put, with: {v: "un-${{ index }}", fail: "${{ item }}"}}]}
+      - {id: last, call: s.put, with: {v: last}}
+  - {id: b, call: s.put, with: {v: b}, undo: [{id: look, call: s.get, with: {v: look, fail: 9}, on_error: continue}]}
+  - {id: bad, check: "false"}`,
+	Play: func(p *Play) {
+		r := p.Ended(run.Failed)
+		assert.Contains(p.T, r.Error, "it went on after step a:undo.each[1].back failed")
+		p.Standing(r, "a")
+		p.Must(p.Say("a:undo", "done", ""))
+		p.Standing(p.Ended(run.Failed), "-")
+		p.Must(p.RollBack())
+	},
+	Status: run.RolledBack, Steps: "a=undone b=undone", Calls: "put:a put:b get:look put:un-0 put:un-1 put:un-2 put:last",
+}, {
+	// The second attempt answers with what the first had done.
+	Name: "resent-result",
+	Playbook: `
+steps:
+  - {id: a, call: s.same, with: {v: a, lose: 1}, retry: {attempts: 2, delay: 10ms}}
+  - {id: old, set: "${{ steps.a.v }}"}
+  - {id: b, call: s.same, with: {v: b, lose: 1}, retry: {attempts: 2, delay: 10ms}, undo: {call: s.put, with: {v: "un-${{ result.v }}"}}}
+  - {id: c, call: s.same, with: {v: c, lose: 1}, retry: {attempts: 2, delay: 10ms}, undo: {call: s.put, with: {v: un-c}}}
+  - {id: bad, check: "false"}`,
+	Play: func(p *Play) {
+		assert.Contains(p.T, p.Ended(run.Failed).Error, "rollback stopped at b: an earlier attempt may have written")
+		p.Must(p.Say("b", "done", `{"v": "first"}`))
+		p.Must(p.RollBack())
+	},
+	Status: run.Failed, Standing: "a", Calls: "same:a same:a same:b same:b same:c same:c put:un-c put:un-first",
+}, {
+	Name: "group-undone-once",
+	Playbook: `
+steps:
+  - id: g
+    steps:
+      - {id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: never}}}
+      - {id: b, call: s.put, with: {v: b}}
+      - {id: bad, check: "false"}
+    undo: {call: s.put, with: {v: un-g}}`,
+	Play: func(p *Play) {
+		p.Standing(p.Ended(run.Failed), "g.b g.a")
+		p.Must(p.RollBack())
+		p.Must(p.Vote(p.Ops(), true, nil))
+	},
+	Status: run.RolledBack, Calls: "put:a put:b put:un-g",
+}, {
+	Name: "resolve-one-call",
+	Playbook: `
+steps:
+  - {id: a, call: s.half, with: {v: a, fail: 1}, retry: {attempts: 1, when: "true"}, fallback: {call: s.half, with: {v: spare, fail: 1}}}`,
+	Play: func(p *Play) {
+		p.Standing(p.Ended(run.Failed), "a:fallback? a?")
+		p.Must(p.Say("a", "failed", ""))
+		_, err := p.Say("a", "failed", "")
+		require.ErrorContains(p.T, err, `did you mean "a:fallback"?`)
+
+		listed, err := p.Service.Runs(p.Ops(), &api.RunsRequest{Playbook: p.Name})
+		require.NoError(p.T, err)
+		assert.Equal(p.T, 1, listed.Runs[0].StandingCount)
+	},
+	Status: run.Failed, Standing: "a:fallback?", Calls: "half:a half:spare",
+}, {
+	Name: "undo-in-doubt",
+	Playbook: `
+steps:
+  - {id: a, call: s.put, with: {v: a}, undo: {call: s.half, with: {v: un-a, fail: 1}}}
+  - {id: bad, check: "false"}`,
+	Play: func(p *Play) {
+		p.Standing(p.Ended(run.Failed), "a")
+		p.Must(p.RollBack())
+		p.Resolve("a:undo", "done", "")
+	},
+	Status: run.RolledBack, Calls: "put:a half:un-a",
+}, {
+	// The last step of a ramp fails. Once the others are undone, its undo would ramp up again.
+	Name: "undo-too-late",
+	Playbook: `
+steps:
+  - id: ramp
+    foreach: [10, 50, 100]
+    steps:
+      - id: set
+        call: s.half
+        with: {v: "${{ item }}", fail: "${{ item == 100 ? 1 : 0 }}"}
+        undo: {call: s.half, with: {v: "${{ [0, 10, 50][index] }}"}}`,
+	Play: func(p *Play) {
+		p.Standing(p.Ended(run.Failed), "ramp[2].set?")
+		_, err := p.RollBack()
+		require.ErrorContains(p.T, err, "its undo would put back what step ramp[1].set wrote")
+		p.Must(p.Say("ramp[2].set", "failed", ""))
+		p.Must(p.RollBack())
+	},
+	Status: run.RolledBack, Calls: "half:10 half:50 half:100 half:10 half:0",
+}, {
+	Name: "late-undo-elsewhere",
+	Playbook: `
+steps:
+  - id: each
+    foreach: [one, two]
+    steps:
+      - id: grow
+        call: s.half
+        with: {v: "${{ item }}", to: large, zone: z, fail: "${{ index }}"}
+        undo: {call: s.half, with: {v: "${{ item }}", to: small, zone: z}}`,
+	Play: func(p *Play) {
+		p.Standing(p.Ended(run.Failed), "each[1].grow?")
+		p.Must(p.RollBack())
+		p.Must(p.Vote(p.Ops(), true, nil))
+	},
+	Status: run.RolledBack, Calls: "half:one half:two half:one half:two",
+}}
