@@ -143,7 +143,7 @@ func resolveCommand(a *app) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive(entry.ResolvedDone, entry.ResolvedFailed, entry.ResolvedRetry)
 	cmd.Flags().StringVar(&result, "result", "", "with --done, the step's result as `JSON`")
 	cmd.Flags().StringVar(&req.Body.Reason, "reason", "", "how you know, for the journal")
-	return a.acting(cmd, func(ctx context.Context, r *api.Run, args []string, _ *terminal.Live) (_ *api.Run, err error) {
+	return a.acting(cmd, func(ctx context.Context, r *api.Run, args []string, live *terminal.Live) (_ *api.Run, err error) {
 		for name, chosen := range choices {
 			if *chosen {
 				req.Body.As = name
@@ -158,7 +158,7 @@ func resolveCommand(a *app) *cobra.Command {
 			return resolved, err
 		}
 		// The run is over, so there is nothing to follow, and its status is not this command's.
-		return nil, cmp.Or(a.print(resolved, func() { a.out.Run(resolved, a.command()) }), error(exit(0)))
+		return nil, cmp.Or(a.print(resolved, func() { live.Finish(resolved, a.command()) }), error(exit(0)))
 	})
 }
 

@@ -106,7 +106,10 @@ steps:
 		p.Standing(p.Ended(run.Failed), "ramp[2].set?")
 		_, err := p.RollBack()
 		require.ErrorContains(p.T, err, "its undo would put back what step ramp[1].set wrote")
-		p.Must(p.Say("ramp[2].set", "failed", ""))
+		p.Must(p.Say("ramp[2].set", "done", ""))
+		_, err = p.RollBack()
+		require.ErrorContains(p.T, err, "resolve ramp[2].set:undo as done")
+		p.Must(p.Say("ramp[2].set:undo", "done", ""))
 		p.Must(p.RollBack())
 	},
 	Status: run.RolledBack, Calls: "half:10 half:50 half:100 half:10 half:0",

@@ -4,20 +4,27 @@ import (
 	"strings"
 
 	"writ/shared/base/value"
+	"writ/shared/engine/attempt"
 	"writ/shared/lang/plan"
 )
 
-// An undo that is only offered comes after those of older writes. If it restores what
-// its step had found, and an older write had put that there, it makes that write again.
+// The undo of a write that a rollback passed by comes after those of older writes. If it restores
+// what its step had found, and an older write had put that there, it makes that write again.
 
 // argument is one argument of a call, with its value as JSON.
 type argument struct{ server, profile, name, value string }
 
 // takenBack has each argument that would set an undone write's value again, on the server that undid it.
-type takenBack map[argument]*Write
+type takenBack map[argument][]reversed
 
-// wouldRedo gives a write that has been undone, and that an undo would make again, or nil.
-func (b *Rollback) wouldRedo(undo *plan.Place) *Write {
+// reversed is a write, with a call of its undo.
+type reversed struct{ write, undo *Write }
+
+// wouldRedo gives an older write that has been undone since w was made, and that w's undo would make again, or nil.
+func (b *Rollback) wouldRedo(w *Write, undo *plan.Place) *Write {
+	if passedBy := w.Effect == attempt.MayHave || w.Attempt.Resolution != nil; !passedBy || undo == nil || !b.offers() {
+		return nil
+	}
 	if b.takenBack == nil {
 		b.takenBack = b.read.takenBack()
 	}
@@ -32,8 +39,10 @@ func (b *Rollback) wouldRedo(undo *plan.Place) *Write {
 	for _, call := range preview.Calls {
 		args, _ := value.Decode(call.Args)
 		for name, text := range encodeEach(args) {
-			if older := b.takenBack[argument{serverOf(call.Tool), call.Profile, name, text}]; older != nil {
-				return older
+			for _, older := range b.takenBack[argument{serverOf(call.Tool), call.Profile, name, text}] {
+				if older.write.Time.Before(w.Time) && older.undo.Time.After(w.Time) {
+					return older.write
+				}
 			}
 		}
 	}
@@ -41,15 +50,15 @@ func (b *Rollback) wouldRedo(undo *plan.Place) *Write {
 }
 
 func (r *Reader) takenBack() takenBack {
-	undone := map[string]*Write{}
+	byUndo := map[string]*Write{}
 	for _, w := range r.Ledger() {
-		if own := w.ownUndo(nil); own != nil && w.Undone {
-			undone[own.Path] = w
+		if own := w.ownUndo(nil); own != nil && w.Effect != attempt.None && !w.Repeat {
+			byUndo[own.Path] = w
 		}
 	}
 	found := takenBack{}
 	for _, undoing := range r.Ledger().Where(func(w *Write) bool { return w.At.InUndo() && w.Remains() }) {
-		older := undone[undoing.At.UndoAround().Path]
+		older := byUndo[undoing.At.UndoAround().Path]
 		if older == nil {
 			continue
 		}
@@ -60,7 +69,8 @@ func (r *Reader) takenBack() takenBack {
 				continue
 			}
 			for _, text := range written {
-				found[argument{serverOf(call.Tool), call.Profile, name, text}] = older
+				again := argument{serverOf(call.Tool), call.Profile, name, text}
+				found[again] = append(found[again], reversed{older, undoing})
 			}
 		}
 	}

@@ -173,15 +173,15 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 		result = b.read.Data(w.Attempt.Answer()).Value
 	}
 	own := w.ownUndo(result)
+	if older := b.wouldRedo(w, own); older != nil {
+		b.Note(w, fmt.Sprintf("its undo would put back what step %s wrote, which has been undone since; "+
+			"if nothing is left to undo, resolve %s as done", older.Path(), own.Path))
+		return nil, ""
+	}
 	switch {
 	case own != nil && (w.Effect == attempt.Took || own.AfterError):
 		return &Undo{At: own, For: w}, ""
 	case own != nil && b.offers():
-		if older := b.wouldRedo(own); older != nil {
-			b.Note(w, fmt.Sprintf("its undo would put back what step %s wrote, which has been undone since; "+
-				"if nothing is left of it, resolve it as failed", older.Path()))
-			return nil, ""
-		}
 		return &Undo{At: own, For: w, NeedsConsent: true}, ""
 	case w.Effect == attempt.MayHave:
 		return nil, ""

@@ -178,7 +178,9 @@ func (s *Screen) ending(r *api.Run, writ string) {
 		suggest("See the journal", "audit %s", r.ID)
 	} else if !r.Ended() && !r.NeedsPerson() {
 		suggest("Follow it, or take it over", "resume %s", r.ID)
-		suggest("Stop it", "cancel %s", r.ID)
+		if slices.Contains(r.Can, "cancel") {
+			suggest("Stop it", "cancel %s", r.ID)
+		}
 	}
 	s.table("  ", nil, next)
 }
