@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"slices"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -113,6 +115,84 @@ steps:
 		p.Must(p.RollBack())
 	},
 	Status: run.RolledBack, Calls: "half:10 half:50 half:100 half:10 half:0",
+}, {
+	Name: "group-undo-too-late",
+	Playbook: `
+steps:
+  - id: ramp
+    foreach: [10, 50]
+    steps:
+      - id: g
+        steps: [{id: set, call: s.half, with: {v: "${{ item }}", fail: "${{ index }}"}}]
+        undo: {call: s.half, with: {v: "${{ [0, 10][index] }}"}}`,
+	Play: func(p *Play) {
+		p.Ended(run.Failed)
+		_, err := p.RollBack()
+		require.ErrorContains(p.T, err, "its undo would put back what step ramp[0].g.set wrote")
+	},
+	Status: run.Failed, Standing: "ramp[1].g.set?", Calls: "half:10 half:50 half:0",
+}, {
+	Name: "undone-by-hand",
+	Playbook: `
+on_failure: stop
+steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: never}}}, {id: b, call: s.put, with: {v: b, fail: 1}}]`,
+	Play: func(p *Play) {
+		p.Ended(run.Failed)
+		p.Must(p.Say("a:undo", "done", ""))
+		_, err := p.Resume()
+		require.ErrorContains(p.T, err, "undoing began")
+	},
+	Status: run.Failed, Standing: "-", Calls: "put:a put:b",
+}, {
+	Name:     "resent-output",
+	Playbook: `steps: [{id: host, playbook: SELF-grow, undo: {call: s.put, with: {v: "un-${{ result.was }}"}}}, {id: bad, check: "false"}]`,
+	Others: map[string]string{"grow": `
+steps: [{id: g, steps: [{id: a, call: s.same, with: {v: a, lose: 1}, retry: {attempts: 2, delay: 10ms}}]}, {id: was, set: "${{ steps.g.a.v }}"}]
+outputs: {was: "${{ steps.was }}"}`},
+	Status: run.Failed, Error: "an earlier attempt may have written", Standing: "host.g.a", Calls: "same:a same:a",
+}, {
+	Name: "finally-after-a-failed-rollback",
+	Playbook: `
+steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: un-a, fail: 1}}}]
+finally: [{id: tell, call: s.put, with: {v: "${{ run.status }}"}}]`,
+	Play: func(p *Play) {
+		p.Ended(run.Succeeded)
+		p.Must(p.RollBack())
+		p.Ended(run.Failed)
+		p.Must(p.RollBack())
+	},
+	Status: run.RolledBack, Calls: "put:a put:succeeded put:un-a put:failed put:un-a put:rolled_back",
+}, {
+	Name: "failure-beside-a-return",
+	Playbook: `
+on_failure: stop
+steps:
+  - id: both
+    parallel:
+      - {id: a, call: s.put, with: {v: a, after: go}, expect: "false"}
+      - {id: other, steps: [{id: hold, wait: {event: go}}, {id: out, return: early}]}
+finally: [{id: tell, call: s.put, with: {v: "${{ run.status }}"}}]`,
+	Play: func(p *Play) {
+		<-p.Target.Arrived("a")
+		p.Signal("go", "")
+		p.Until("it has returned", func(r *api.Run) bool { return !slices.Contains(r.Can, "cancel") })
+		p.Target.Release("go")
+		assert.NotContains(p.T, p.Ended(run.Failed).Can, "resume")
+	},
+	Status: run.Failed, Error: "step both.a", Standing: "both.a", Calls: "put:a put:failed",
+}, {
+	Name: "sensitive-in-a-group",
+	Playbook: `
+steps:
+  - {id: g, steps: [{id: a, call: s.put, with: {v: a}, sensitive: true}], undo: {call: s.put, with: {v: un-g, old: read-back}}}
+  - {id: bad, check: "false"}`,
+	Play: func(p *Play) {
+		p.Ended(run.RolledBack)
+		detail, err := p.Service.Step(p.Ops(), &api.StepRequest{RunRef: api.RunRef{ID: p.ID}, Path: "g:undo"})
+		require.NoError(p.T, err)
+		assert.NotContains(p.T, string(api.JSON(detail)), "read-back")
+	},
+	Status: run.RolledBack, Calls: "put:a put:un-g",
 }, {
 	Name: "late-undo-elsewhere",
 	Playbook: `

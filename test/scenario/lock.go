@@ -53,6 +53,11 @@ lock: {key: SELF}
 steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: un-a}}}, {id: bad, check: "false"}]`},
 	Calls: "put:a put:un-a put:a put:un-a put:a put:un-a", Caveat: "3 of 3 passes failed",
 }, {
+	Name:     "turns-inside-one-key",
+	Playbook: `{lock: {key: SELF}, steps: [{id: each, foreach: [a, a, a], concurrency: 3, steps: [{id: host, playbook: SELF-locked}]}]}`,
+	Others:   map[string]string{"locked": `{lock: {key: SELF}, steps: [{call: s.get, with: {v: in}}, {wait: 50ms}, {call: s.put, with: {v: out}}]}`},
+	Calls:    "get:in put:out get:in put:out get:in put:out",
+}, {
 	Name:     "passes-are-not-skipped",
 	Playbook: `steps: [{id: each, foreach: [a, a, a], concurrency: 3, steps: [{id: host, playbook: SELF-locked}]}]`,
 	Others:   map[string]string{"locked": `{lock: {key: SELF, on_busy: skip}, steps: [{wait: 50ms}, {id: a, call: s.put, with: {v: a}}]}`},

@@ -63,7 +63,7 @@ finally: [{id: undrain, call: s.put, with: {v: undrain}}]`},
 	Status: run.RolledBack, Steps: "host=undone host.upgrade=undone kept.note=succeeded", Standing: "-",
 	Calls: "put:drain put:upgrade put:undrain-succeeded drop:note put:drain drop:old put:undrain",
 }, {
-	// A group that did not finish runs the undos inside it. Its own is offered for the write that has none.
+	// A group that did not finish runs the undos inside it. Its own would then undo b twice.
 	Name: "unfinished-group",
 	Playbook: `
 steps:
@@ -72,10 +72,10 @@ steps:
     undo: {call: s.put, with: {v: un-g}}`,
 	Play: func(p *Play) {
 		p.Standing(p.Ended(run.Failed), "g.a")
-		p.Must(p.RollBack())
-		p.Must(p.Vote(p.Ops(), true, nil))
+		_, err := p.RollBack()
+		require.ErrorContains(p.T, err, "resolve g:undo as done")
 	},
-	Status: run.RolledBack, Calls: "put:a put:b put:un-b put:un-g",
+	Status: run.Failed, Calls: "put:a put:b put:un-b",
 }, {
 	Name: "group-after-error",
 	Playbook: `

@@ -95,7 +95,7 @@ type Child struct {
 // Locked says that a playbook has its lock.
 type Locked struct {
 	Meta
-	// Lock is the digest of the lock's key. It is empty if a playbook around this one holds the lock.
+	// Lock is the digest of the lock's key. In format 1 it is empty if a playbook around this one held the lock.
 	Lock string `json:"lock,omitempty"`
 }
 

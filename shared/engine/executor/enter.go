@@ -106,6 +106,12 @@ func (t *task) openFinally(ctx context.Context, p *plan.Place) error {
 			status = run.StatusAfter(closed.Cause)
 		}
 	}
+	if closed := t.read.RunClosing(); owner.Outer == nil && closed != nil {
+		status = run.StatusAfter(closed.Cause)
+	}
+	if status == run.RolledBack && !t.read.Ledger().AllUndone() {
+		status = run.Failed
+	}
 	// Once it has been decided not to undo, no other task may begin to.
 	unless := t.unlessUnwinding(owner)
 	if t.nothingToCleanUp(owner, status) {

@@ -29,7 +29,7 @@ func (t *task) finish(ctx context.Context, root *plan.Place) error {
 // before the run's finally block. It gives the outputs if it had to evaluate them.
 func (t *task) settle(ctx context.Context, root *plan.Place) (outputs any, err error) {
 	t.read.LoadAll()
-	closed := t.read.ClosedAt("")
+	closed := t.read.RunClosing()
 	switch {
 	case t.read.Ended() != nil:
 		return nil, errStopped
@@ -76,7 +76,7 @@ func (t *task) end(ctx context.Context, root *plan.Place) error {
 	}
 	// Undos may have refreshed the reading, and the end has to be sealed with every entry.
 	t.read.LoadAll()
-	b, closed := &run.Batch{}, t.read.ClosedAt("")
+	b, closed := &run.Batch{}, t.read.RunClosing()
 	if closed == nil {
 		b.Unless = []entry.Key{entry.CloseKey("", root.Epoch)}
 	}

@@ -104,15 +104,15 @@ func (t *task) acquire(ctx context.Context, req lockRequest) error {
 		return failf("%s", t.concealAll(req.playbook.Inside(), err.Error()))
 	}
 	me := run.Claimant{Run: t.read.ID, Path: req.path, Epoch: t.read.Epoch}
+	name, holder, err := t.innermost(ctx, name, me)
+	if err != nil {
+		return err
+	}
 	ticket := me.Ticket(name, req.since)
 	if closed {
 		return t.leaveQueue(ctx, req, &run.Batch{Unless: []entry.Key{locked}, Changes: me.Dequeue(ticket)}, name)
 	}
 
-	holder, err := t.x.Runs.Holder(ctx, name)
-	if err != nil {
-		return err
-	}
 	first, firstTicket, err := t.x.Runs.FirstWaiter(ctx, name)
 	if err != nil {
 		return err
@@ -126,8 +126,6 @@ func (t *task) acquire(ctx context.Context, req lockRequest) error {
 		return errStopped
 	case holder != nil && *holder == me:
 		return errChanged
-	case holder != nil && t.covers(*holder, req):
-		return t.write.Commit(ctx, b.Add(locked, &entry.Locked{}, entry.Data{}))
 	case holder == nil && (first == nil || firstTicket >= ticket):
 		b.Changes = me.Take(ticket)
 		return t.write.Commit(ctx, b.Add(locked, &entry.Locked{Lock: name}, entry.Data{}))
@@ -148,15 +146,27 @@ func (t *task) acquire(ctx context.Context, req lockRequest) error {
 	return t.await(ctx, req.waiter, run.Wait{Kind: run.WaitLock, Ticket: ticket, EndedBy: run.Watches(locked)})
 }
 
-// covers reports whether a lock is held by a playbook, or for an undo, that the request is inside.
-func (t *task) covers(holder run.Claimant, req lockRequest) bool {
+// innermost gives the lock that a claimant has to take, and its holder. Where a playbook around
+// it holds the key, that is a lock of their own for all inside, who still have to take turns.
+func (t *task) innermost(ctx context.Context, name string, me run.Claimant) (string, *run.Claimant, error) {
+	for {
+		holder, err := t.x.Runs.Holder(ctx, name)
+		if err != nil || holder == nil || *holder == me || !t.covers(*holder, me.Path) {
+			return name, holder, err
+		}
+		name = journal.Digest(fmt.Appendf(nil, "%s inside %v", name, *holder))
+	}
+}
+
+// covers reports whether a lock is held by a playbook, or for an undo, that a path is inside.
+func (t *task) covers(holder run.Claimant, path string) bool {
 	switch {
 	case holder.Run != t.read.ID || holder.Epoch != t.read.Epoch:
 		return false
 	case t.undoing != nil && strings.HasPrefix(holder.Path, t.undoing.At.Path+"-"):
 		return true
 	}
-	return holder.Path == "" || strings.HasPrefix(req.path, holder.Path+".") || strings.HasPrefix(req.path, holder.Path+":")
+	return holder.Path == "" || strings.HasPrefix(path, holder.Path+".") || strings.HasPrefix(path, holder.Path+":")
 }
 
 // leaveQueue gives up the ticket of a playbook that was stopped while it waited.

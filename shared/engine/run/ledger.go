@@ -37,6 +37,8 @@ type Write struct {
 	// echo marks an attempt of an idempotent tool that came after one which may have
 	// written. Its result may tell of that attempt's work, and not of how things were before.
 	echo bool
+	// echoed marks one after which another attempt gave the step its result.
+	echoed bool
 }
 
 // Remains reports whether the write has left a change on its target, or may have.
@@ -55,6 +57,19 @@ func (w *Write) ownUndo(result any) *plan.Place {
 		return undo
 	}
 	return undo.ForAttempt(w.Number)
+}
+
+// undoPaths gives the paths of all the undos that would reverse the write: its own, and those of steps around it.
+func (w *Write) undoPaths() (paths []string) {
+	if own := w.ownUndo(nil); own != nil {
+		paths = append(paths, own.Path)
+	}
+	for outer := w.At.Outer; outer != nil; outer = outer.Outer {
+		if undo := outer.UndoAt(plan.RoleCall, nil); undo != nil {
+			paths = append(paths, undo.Path)
+		}
+	}
+	return paths
 }
 
 // Ledger lists every attempt of every write, newest first. Statuses, rollbacks and
@@ -170,6 +185,9 @@ func markRepeats(writes Ledger) {
 	}
 	for _, w := range writes {
 		w.main, w.Repeat = true, w != standsForAll
+		if w.Repeat && w.Effect == attempt.Took {
+			standsForAll.echoed = true
+		}
 	}
 }
 
@@ -190,23 +208,15 @@ func (r *Reader) undone(w *Write) bool {
 	if w.At.CleansUp() {
 		return false
 	}
-	if own := w.ownUndo(nil); own != nil && r.succeeded(own) {
-		return true
-	}
 	// In format 1, a step's undo was that of its fallback too.
 	if w.main && r.Header.Version == 1 && r.Has(entry.UndoneKey(w.At.Path)) {
 		return true
 	}
-	for outer := w.At.Outer; outer != nil; outer = outer.Outer {
-		if undo := outer.UndoAt(plan.RoleCall, nil); undo != nil && r.succeeded(undo) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(w.undoPaths(), r.succeeded)
 }
 
-func (r *Reader) succeeded(p *plan.Place) bool {
-	done := Get[*entry.StepEnd](r, entry.DoneKey(p.Path))
+func (r *Reader) succeeded(path string) bool {
+	done := Get[*entry.StepEnd](r, entry.DoneKey(path))
 	return done != nil && done.Status == plan.Succeeded
 }
 

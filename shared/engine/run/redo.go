@@ -5,7 +5,6 @@ import (
 
 	"writ/shared/base/value"
 	"writ/shared/engine/attempt"
-	"writ/shared/lang/plan"
 )
 
 // The undo of a write that a rollback passed by comes after those of older writes. If it restores
@@ -20,9 +19,10 @@ type takenBack map[argument][]reversed
 // reversed is a write, with a call of its undo.
 type reversed struct{ write, undo *Write }
 
-// wouldRedo gives an older write that has been undone since w was made, and that w's undo would make again, or nil.
-func (b *Rollback) wouldRedo(w *Write, undo *plan.Place) *Write {
-	if passedBy := w.Effect == attempt.MayHave || w.Attempt.Resolution != nil; !passedBy || undo == nil || !b.offers() {
+// wouldRedo gives an older write that has been undone since an undo's own was made, and that the undo would make again, or nil.
+func (b *Rollback) wouldRedo(undo *Undo) *Write {
+	w := undo.For
+	if passedBy := w.Effect == attempt.MayHave || w.Attempt.Resolution != nil || undo.NeedsConsent; !passedBy || !b.offers() {
 		return nil
 	}
 	if b.takenBack == nil {
@@ -31,7 +31,7 @@ func (b *Rollback) wouldRedo(w *Write, undo *plan.Place) *Write {
 	if len(b.takenBack) == 0 {
 		return nil
 	}
-	preview := b.read.PreviewUndo(b.read.Judge(), undo)
+	preview := b.read.PreviewUndo(b.read.Judge(), undo.At)
 	if err := preview.Settle(); err != nil {
 		// Its gate will meet this too, and say so.
 		return nil
@@ -50,31 +50,34 @@ func (b *Rollback) wouldRedo(w *Write, undo *plan.Place) *Write {
 }
 
 func (r *Reader) takenBack() takenBack {
-	byUndo := map[string]*Write{}
-	for _, w := range r.Ledger() {
-		if own := w.ownUndo(nil); own != nil && w.Effect != attempt.None && !w.Repeat {
-			byUndo[own.Path] = w
+	byUndo := map[string]Ledger{}
+	for _, w := range r.Ledger().Where(func(w *Write) bool { return w.Effect != attempt.None && w.Child == "" }) {
+		for _, path := range w.undoPaths() {
+			byUndo[path] = append(byUndo[path], w)
 		}
 	}
 	found := takenBack{}
 	for _, undoing := range r.Ledger().Where(func(w *Write) bool { return w.At.InUndo() && w.Remains() }) {
-		older := byUndo[undoing.At.UndoAround().Path]
-		if older == nil {
-			continue
-		}
-		call, written := undoing.Attempt.Call(), r.sentArgs(older)
-		for name, restored := range r.sentArgs(undoing) {
-			if written[name] == restored {
-				// It names the target, which the write and its undo share.
-				continue
-			}
-			for _, text := range written {
-				again := argument{serverOf(call.Tool), call.Profile, name, text}
-				found[again] = append(found[again], reversed{older, undoing})
-			}
+		restored := r.sentArgs(undoing)
+		for _, older := range byUndo[undoing.At.UndoAround().Path] {
+			found.add(reversed{older, undoing}, r.sentArgs(older), restored)
 		}
 	}
 	return found
+}
+
+func (t takenBack) add(pair reversed, written, restored map[string]string) {
+	call := pair.undo.Attempt.Call()
+	for name := range restored {
+		if written[name] == restored[name] {
+			// It names the target, which the write and its undo share.
+			continue
+		}
+		for _, text := range written {
+			again := argument{serverOf(call.Tool), call.Profile, name, text}
+			t[again] = append(t[again], pair)
+		}
+	}
 }
 
 func serverOf(tool string) string {

@@ -46,8 +46,17 @@ func (r *Reader) Resumable() error {
 		return Refuse(ErrState, "run %s ended as %s, and only a run that failed can be resumed", r.ID, end.Status)
 	case r.undoingBegan():
 		return Refuse(ErrState, "run %s cannot be resumed, because undoing began; start a new run, or finish undoing with `writ rollback %[1]s`", r.ID)
+	case r.failedAfterReturn():
+		return Refuse(ErrState, "run %s cannot be resumed, because a return has ended the playbook in which a step failed; start a new run", r.ID)
 	}
 	return r.err
+}
+
+func (r *Reader) failedAfterReturn() bool {
+	return slices.ContainsFunc(r.List(""), func(e entry.Entry) bool {
+		closed, _ := e.(*entry.Close)
+		return r.failureAfterReturn(closed) != nil
+	})
 }
 
 // undoingBegan reports whether a scope that a resume would go on with has begun to undo its writes.

@@ -15,7 +15,6 @@ import (
 	"writ/shared/engine/attempt"
 	"writ/shared/engine/entry"
 	"writ/shared/lang/plan"
-	"writ/shared/lang/playbook"
 )
 
 // Resolution is what a person says of a step's write, or answers to its tool's question.
@@ -134,16 +133,15 @@ func (w Writer) resolveEnded(ctx context.Context, res Resolution) error {
 // vouchForUndo ends an undo on a person's word that its work is done.
 func (w Writer) vouchForUndo(ctx context.Context, res Resolution, undo *plan.Place) error {
 	r := w.read
-	reverses := func(write *Write) bool {
-		if own := write.ownUndo(nil); own != nil && own.Path == undo.Path {
-			return write.Stands()
-		}
-		return undo.Reversed.Kind != playbook.KindCall && undo.Reversed.Holds(write.At) && write.Stands()
-	}
+	reverses := func(write *Write) bool { return write.Stands() && slices.Contains(write.undoPaths(), undo.Path) }
 	if !r.Ledger().Any(reverses) {
 		return cmp.Or(r.err, Refuse(ErrState, "run %s has no write standing that %s would undo", r.ID, undo.Path))
 	}
 	b := Unless(entry.ReopenKey(r.Epoch), entry.ExpiredKey)
+	if begun := entry.UndoingKey(""); !r.Has(begun) {
+		// A resume would count on the writes that they have undone.
+		b.Add(begun, &entry.Mark{}, entry.Data{})
+	}
 	// Their word takes the place of a next attempt.
 	next := r.Outcomes(undo.Path)
 	res.addTo(b, undo.Path, next)

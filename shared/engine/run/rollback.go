@@ -27,7 +27,7 @@ func (r *Reader) reversal(p *plan.Place, role plan.Role, scope *plan.Place) (how
 		switch {
 		case outer.UndoNone:
 			how = reversal{none: true}
-		case outer.Undo != nil && (outer.Undo.AfterError || r.succeeded(outer)):
+		case outer.Undo != nil && (outer.Undo.AfterError || r.succeeded(outer.Path)):
 			how = reversal{whole: outer}
 		case outer.Undo != nil:
 			how.unfinished = outer
@@ -82,6 +82,12 @@ func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) 
 			b.offered[how.unfinished.Path] = true
 		}
 	}
+	// The undo of a whole would undo again what has been undone inside it.
+	for _, w := range ledger.Where(func(w *Write) bool { return w.Undone }) {
+		for outer := w.At.Outer; outer != nil; outer = outer.Outer {
+			delete(b.offered, outer.Path)
+		}
+	}
 	return b
 }
 
@@ -99,10 +105,17 @@ func (b *Rollback) Next() *Undo {
 		undo, obstacle := b.undoOf(w)
 		if obstacle != "" {
 			b.Stop(w, obstacle)
-		} else if undo != nil && !b.given[undo.At.Path] {
-			b.given[undo.At.Path] = true
+		}
+		if undo == nil || b.given[undo.At.Path] {
+			continue
+		}
+		b.given[undo.At.Path] = true
+		older := b.wouldRedo(undo)
+		if older == nil {
 			return undo
 		}
+		b.Note(w, fmt.Sprintf("its undo would put back what step %s wrote, which has been undone since; "+
+			"if nothing is left to undo, resolve %s as done", older.Path(), undo.At.Path))
 	}
 	return nil
 }
@@ -159,7 +172,10 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 		return nil, fmt.Sprintf("playbook %s says to stop on failure", optsOut)
 	case w.Child != "":
 		return nil, fmt.Sprintf("it started run %s, which has to be rolled back first", w.Child)
-	case w.echo && b.read.Plan.UndoReadsResult(w.At.Node):
+	case w.echoed && b.read.Plan.UndoReadsResult(w.At.Node, false):
+		return nil, "it was sent again after it had written, so the result that an undo reads does not tell how things were before; " +
+			"undo it by hand, and resolve its undo as done"
+	case w.echo && b.read.Plan.UndoReadsResult(w.At.Node, true):
 		return nil, "an earlier attempt may have written, so the result that its undo reads may not tell how things were before; " +
 			"resolve the step as failed if that attempt changed nothing, or as done with the result that it would have given"
 	case how.unfinished != nil && b.offered[how.unfinished.Path]:
@@ -173,11 +189,6 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 		result = b.read.Data(w.Attempt.Answer()).Value
 	}
 	own := w.ownUndo(result)
-	if older := b.wouldRedo(w, own); older != nil {
-		b.Note(w, fmt.Sprintf("its undo would put back what step %s wrote, which has been undone since; "+
-			"if nothing is left to undo, resolve %s as done", older.Path(), own.Path))
-		return nil, ""
-	}
 	switch {
 	case own != nil && (w.Effect == attempt.Took || own.AfterError):
 		return &Undo{At: own, For: w}, ""
@@ -186,7 +197,8 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 	case w.Effect == attempt.MayHave:
 		return nil, ""
 	case how.unfinished != nil:
-		return nil, fmt.Sprintf("it has no undo but that of %s, which did not finish; `writ rollback` offers that one", how.unfinished.Path)
+		return nil, fmt.Sprintf("it has no undo but that of %s, which did not finish; `writ rollback` offers that one "+
+			"if nothing inside has been undone, and otherwise you can undo the rest by hand and resolve %[1]s:undo as done", how.unfinished.Path)
 	}
 	return nil, "it has no undo"
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 	"weak"
@@ -53,10 +51,9 @@ type Runs struct {
 	// Life ends when the process is told to stop.
 	Life context.Context
 
-	mu sync.Mutex
 	// open lets all who hold a run share what has been read of it, and recent
 	// keeps a few runs that nobody holds, for the next step on a warm Lambda.
-	open       map[string]weak.Pointer[Run]
+	open       *held
 	recent     *lru.Cache[string, *Run]
 	plans      *lru.Cache[planKey, *plan.Plan]
 	keyChecked atomic.Bool
@@ -66,7 +63,7 @@ type Runs struct {
 func New(env string, j *journal.Journal, catalogs Catalogs, log *slog.Logger) *Runs {
 	rs := &Runs{
 		Env: env, Journal: j, Catalogs: catalogs, Clock: RealClock{}, Log: log, Life: context.Background(),
-		open: map[string]weak.Pointer[Run]{},
+		open: &held{runs: map[string]weak.Pointer[Run]{}},
 	}
 	rs.recent, _ = lru.New[string, *Run](16)
 	rs.plans, _ = lru.New[planKey, *plan.Plan](256)
@@ -75,10 +72,7 @@ func New(env string, j *journal.Journal, catalogs Catalogs, log *slog.Logger) *R
 
 // Open finds a run by its id.
 func (rs *Runs) Open(ctx context.Context, id string) (*Run, error) {
-	rs.mu.Lock()
-	r := rs.open[id].Value()
-	rs.mu.Unlock()
-	if r != nil {
+	if r := rs.open.get(id); r != nil {
 		return r, nil
 	}
 	start, err := rs.readStart(ctx, id)
@@ -96,7 +90,7 @@ func (rs *Runs) Open(ctx context.Context, id string) (*Run, error) {
 			return nil, fmt.Errorf("the plan of run %s: %w", id, err)
 		}
 	}
-	r, err = rs.assemble(id, start.Header, start.By, start.At, c, p)
+	r, err := rs.assemble(id, start.Header, start.By, start.At, c, p)
 	if err != nil {
 		return nil, err
 	}
@@ -137,27 +131,13 @@ func (rs *Runs) assemble(id string, h entry.Header, by auth.Principal, at time.T
 }
 
 func (rs *Runs) share(r *Run) *Run {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if first := rs.open[r.ID].Value(); first != nil {
-		return first
-	}
-	rs.open[r.ID] = weak.Make(r)
+	r = rs.open.add(r)
 	rs.recent.Add(r.ID, r)
-	runtime.AddCleanup(r, func(id string) {
-		rs.mu.Lock()
-		defer rs.mu.Unlock()
-		if rs.open[id].Value() == nil {
-			delete(rs.open, id)
-		}
-	}, r.ID)
 	return r
 }
 
 func (rs *Runs) forget(id string) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	delete(rs.open, id)
+	rs.open.remove(id)
 	rs.recent.Remove(id)
 }
 

@@ -70,6 +70,39 @@ func (r *Reader) ClosedAt(scope string) *entry.Close {
 	return Get[*entry.Close](r, entry.CloseKey(scope, r.Epoch))
 }
 
+// RunClosing gives what decides how the run ends, or nil. That is what closed it, unless
+// a return did so, and a step that was under way has failed since.
+func (r *Reader) RunClosing() *entry.Close {
+	closed := r.ClosedAt("")
+	failure := r.failureAfterReturn(closed)
+	if failure == nil {
+		return closed
+	}
+	failed := &entry.Close{Cause: failure.Cause, Step: failure.Step}
+	failed.Key, failed.At, failed.Stored = failure.Key, failure.At, failure.Stored
+	return failed
+}
+
+// failureAfterReturn gives the end of a step that has failed its playbook, if the closing is a return from that.
+func (r *Reader) failureAfterReturn(closed *entry.Close) *entry.StepEnd {
+	if closed == nil || closed.Cause != entry.CauseReturned {
+		return nil
+	}
+	scope := r.Plan.Top(r.Epoch)
+	if path := closed.Key.Parts().Path; path != "" {
+		scope = r.Find(path)
+	}
+	if scope == nil || r.overForGood(scope) {
+		return nil
+	}
+	for _, step := range scope.Children(0) {
+		if end := r.Over(step); end != nil && end.Status == plan.Failed && !step.Continue {
+			return end
+		}
+	}
+	return nil
+}
+
 // Close stops anything new from starting inside a scope, and wakes what is parked there.
 func (w Writer) Close(ctx context.Context, scope string, closing *entry.Close, message string) error {
 	b := Unless(entry.EndKey(w.read.Epoch))

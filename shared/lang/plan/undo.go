@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"writ/shared/lang/expr"
 	"writ/shared/lang/playbook"
 )
 
@@ -65,10 +64,16 @@ func (n *Node) undoInView() *Node {
 	return undo
 }
 
-// isSensitive extends a step's "sensitive" to its undos.
+// isSensitive extends a step's "sensitive" to its undos, and to those of the steps around it.
 func (n *Node) isSensitive() bool {
 	undo := n.undoAround()
-	return n.Sensitive || undo != nil && undo.Reverses.Sensitive
+	return n.Sensitive || undo != nil && undo.Reverses.holdsAny(func(inner *Node) bool { return inner.Sensitive })
+}
+
+// holdsAny reports whether something holds of the node, or of any step inside it.
+func (n *Node) holdsAny(match func(*Node) bool) bool {
+	inside := append(slices.Concat(n.Blocks...), n.Pass, n.Finally)
+	return match(n) || slices.ContainsFunc(inside, func(inner *Node) bool { return inner != nil && inner.holdsAny(match) })
 }
 
 // UndoOf gives the undo of the step's own work or of its fallback, and whether it says none.
@@ -129,91 +134,8 @@ func (p *Place) UndoAround() *Place { return p.Around(p.undoAround()) }
 // those stops them, and their writes are never undone.
 func (p *Place) CleansUp() bool { return p.InFinally() || p.InUndo() }
 
-// ResultIsRead reports whether any expression may read the result of a call
-// step, by itself or as part of the result of a step around it.
-func (p *Plan) ResultIsRead(step *Node) bool {
-	if step.Reverses != nil {
-		return false
-	}
-	if step.Verify != nil && readsVariable(step.Verify.With, "result") {
-		return true
-	}
-	around := step.enclosing(isPlaybook)
-	if reads(around.Blocks[0][0], around.Playbook.Outputs, step) {
-		return true
-	}
-	return slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.readsResultOf(step) })
-}
-
-// UndoReadsResult reports whether any undo may read the result of a call step, directly or through set steps.
-func (p *Plan) UndoReadsResult(step *Node) bool {
-	carriers := []*Node{step}
-	for i := 0; i < len(carriers); i++ {
-		for _, n := range p.Nodes {
-			switch {
-			case !n.readsResultOf(carriers[i]):
-			case n.InUndo():
-				return true
-			case n.Kind == playbook.KindSet && !slices.Contains(carriers, n):
-				carriers = append(carriers, n)
-			}
-		}
-	}
-	return false
-}
-
-func (n *Node) readsResultOf(step *Node) bool {
-	return slices.ContainsFunc(n.Templates(), func(t *expr.Template) bool { return reads(n.viewOf(t), t, step) })
-}
-
 // WritesInside reports whether a step, or any inside it, may write.
-func (p *Plan) WritesInside(n *Node) bool {
-	if n.Pass != nil && p.WritesInside(n.Pass) || n.Finally != nil && p.WritesInside(n.Finally) {
-		return true
-	}
-	return p.MayWrite(n) || slices.ContainsFunc(slices.Concat(n.Blocks...), p.WritesInside)
-}
-
-// viewOf gives the node from which one of this node's templates sees other steps.
-func (n *Node) viewOf(t *expr.Template) *Node {
-	if n.Loop != nil && t == n.Loop.Until {
-		return n.Pass.Blocks[0][0]
-	}
-	return n
-}
-
-// reads reports whether a template at a node reads a result that is, or holds, the step's.
-func reads(at *Node, t *expr.Template, step *Node) bool {
-	return slices.ContainsFunc(t.Refs(), func(ref expr.Ref) bool {
-		switch ref.Name {
-		case "steps":
-			return holdsResult(at.find(ref.Field), step)
-		case "previous":
-			return holdsResult(at.enclosing(passOf(playbook.KindLoop)), step)
-		case "result":
-			undo := at.undoInView()
-			return undo != nil && !at.judgesAnswer(t) && holdsResult(undo.Reverses, step)
-		}
-		return false
-	})
-}
-
-// holdsResult reports whether one node's result is or contains a step's. A playbook's is only its outputs.
-func holdsResult(n, step *Node) bool {
-	for step != nil && step != n && !isPlaybook(step) {
-		step = step.Parent
-	}
-	return n != nil && step == n && !isPlaybook(n)
-}
-
-// judgesAnswer reports whether "result", in one of the node's templates, is a call's own answer.
-func (n *Node) judgesAnswer(t *expr.Template) bool {
-	return slices.ContainsFunc(n.Calls(), func(c *playbook.Call) bool { return t == c.Expect || t == c.FailWhen })
-}
-
-func readsVariable(t *expr.Template, name string) bool {
-	return slices.ContainsFunc(t.Refs(), func(ref expr.Ref) bool { return ref.Name == name })
-}
+func (p *Plan) WritesInside(n *Node) bool { return n.holdsAny(p.MayWrite) }
 
 // profileOf gives the profile of one of the node's calls in a run with a profile.
 func (n *Node) profileOf(c *playbook.Call, run string) string {
