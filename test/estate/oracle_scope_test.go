@@ -67,11 +67,21 @@ func (o *oracle) judgeFailedScope(r *api.Run, path string) {
 		if !o.model.undoOf(key).exists() || optedOut && !o.now().rollback && !o.now().undoAsked {
 			return
 		}
-		left = append(left, key)
+		if !o.wasRestoredOver(key) {
+			left = append(left, key)
+		}
 	}
 	if len(left) > 0 {
 		o.faultf("scope %q failed, and left %v, which it could have undone", path, left)
 	}
+}
+
+// wasRestoredOver reports whether the undo of another write has restored the cell since a key's set. Its own is then withheld.
+func (o *oracle) wasRestoredOver(key string) bool {
+	sets := o.callsThat(func(c *call) bool { return c.tool == toolSet && c.Key == key })
+	return len(sets) > 0 && slices.ContainsFunc(o.calls[sets[0].number:], func(c *call) bool {
+		return c.tool == toolRestore && c.Cell == sets[0].Cell && c.Key != key
+	})
 }
 
 // failedInFinally reports whether nothing but its finally has failed a playbook. The time for its undos was over by then.

@@ -147,9 +147,10 @@ steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: never}}
 	Name:     "resent-output",
 	Playbook: `steps: [{id: host, playbook: SELF-grow, undo: {call: s.put, with: {v: "un-${{ result.was }}"}}}, {id: bad, check: "false"}]`,
 	Others: map[string]string{"grow": `
-steps: [{id: g, steps: [{id: a, call: s.same, with: {v: a, lose: 1}, retry: {attempts: 2, delay: 10ms}}]}, {id: was, set: "${{ steps.g.a.v }}"}]
+steps: [{id: g, steps: [{id: a, call: s.same, with: {v: a, lose: 1}, retry: {attempts: 2, delay: 10ms}}]}, {id: was, set: "${{ steps.g.a.v }}"},
+  {id: b, call: s.put, with: {v: b}}]
 outputs: {was: "${{ steps.was }}"}`},
-	Status: run.Failed, Error: "an earlier attempt may have written", Standing: "host.g.a", Calls: "same:a same:a",
+	Status: run.Failed, Error: "an earlier attempt may have written", Standing: "host.b host.g.a", Calls: "same:a same:a put:b",
 }, {
 	Name: "finally-after-a-failed-rollback",
 	Playbook: `
@@ -193,6 +194,16 @@ steps:
 		assert.NotContains(p.T, string(api.JSON(detail)), "read-back")
 	},
 	Status: run.RolledBack, Calls: "put:a put:un-g",
+}, {
+	// The writes that a group's undo has reversed are in nobody's way.
+	Name: "undone-with-its-group",
+	Playbook: `
+steps:
+  - {id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: un-a}}}
+  - {id: g, steps: [{id: inner, playbook: SELF-stops}, {id: c, call: s.put, with: {v: c}}], undo: {call: s.put, with: {v: un-g}}}
+  - {id: bad, check: "false"}`,
+	Others: map[string]string{"stops": `{on_failure: stop, steps: [{id: b, call: s.put, with: {v: b}}]}`},
+	Status: run.RolledBack, Calls: "put:a put:b put:c put:un-g put:un-a",
 }, {
 	Name: "late-undo-elsewhere",
 	Playbook: `

@@ -65,6 +65,8 @@ type Rollback struct {
 	given   map[string]bool
 	// offered has the paths of the unfinished steps whose undos are to take the place of those inside.
 	offered map[string]bool
+	// withheld says, by path, why an undo cannot be trusted with the result that it reads.
+	withheld map[string]string
 	// takenBack is read when it is first needed.
 	takenBack takenBack
 }
@@ -72,23 +74,46 @@ type Rollback struct {
 // Rollback begins to roll back the writes of a ledger that lie in a scope. The
 // cause is the closing in which a person asked for that, or nil.
 func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) *Rollback {
-	b := &Rollback{read: r, scope: scope, cause: cause, writes: ledger, given: map[string]bool{}, offered: map[string]bool{}}
-	if !b.offers() {
-		return b
+	b := &Rollback{read: r, scope: scope, cause: cause, writes: ledger, given: map[string]bool{}, offered: map[string]bool{}, withheld: map[string]string{}}
+	for _, w := range ledger {
+		if reason := r.doubtAboutResult(w); reason != "" {
+			for _, path := range w.undoPaths() {
+				b.withheld[path] = reason
+			}
+		}
 	}
-	for _, w := range ledger.Where((*Write).Stands) {
-		how := r.reversal(w.At, w.Role, scope)
+	if b.offers() {
+		b.findOffers()
+	}
+	return b
+}
+
+// doubtAboutResult says why a result that an undo reads may not tell how things were before the write, or is empty.
+func (r *Reader) doubtAboutResult(w *Write) string {
+	switch {
+	case w.echoed && r.Plan.UndoReadsResult(w.At.Node, false):
+		return fmt.Sprintf("step %s was sent again after it had written, so the result that an undo reads does not tell "+
+			"how things were before; undo it by hand, and resolve its undo as done", w.Path())
+	case w.echo && r.Plan.UndoReadsResult(w.At.Node, true):
+		return fmt.Sprintf("an earlier attempt may have written, so the result that an undo reads may not tell how things were before; "+
+			"resolve %s as failed if that attempt changed nothing, or as done with the result that it would have given", w.Path())
+	}
+	return ""
+}
+
+func (b *Rollback) findOffers() {
+	for _, w := range b.writes.Where((*Write).Stands) {
+		how := b.read.reversal(w.At, w.Role, b.scope)
 		if how.unfinished != nil && how.whole == nil && w.Child == "" && w.ownUndo(nil) == nil {
 			b.offered[how.unfinished.Path] = true
 		}
 	}
 	// The undo of a whole would undo again what has been undone inside it.
-	for _, w := range ledger.Where(func(w *Write) bool { return w.Undone }) {
+	for _, w := range b.writes.Where(func(w *Write) bool { return w.Undone }) {
 		for outer := w.At.Outer; outer != nil; outer = outer.Outer {
 			delete(b.offered, outer.Path)
 		}
 	}
-	return b
 }
 
 // offers reports whether a person is there to confirm the undos that do not run by themselves.
@@ -99,17 +124,21 @@ func (b *Rollback) Next() *Undo {
 	for len(b.writes) > 0 {
 		w := b.writes[0]
 		b.writes = b.writes[1:]
-		if !w.Remains() || w.At.CleansUp() || b.isBlocked(w) {
+		if !w.Remains() || w.At.CleansUp() || b.isBlocked(w) || b.isSeenTo(w) {
 			continue
 		}
 		undo, obstacle := b.undoOf(w)
 		if obstacle != "" {
 			b.Stop(w, obstacle)
 		}
-		if undo == nil || b.given[undo.At.Path] {
+		if undo == nil {
 			continue
 		}
 		b.given[undo.At.Path] = true
+		if reason := b.withheld[undo.At.Path]; reason != "" {
+			b.Stop(w, reason)
+			continue
+		}
 		older := b.wouldRedo(undo)
 		if older == nil {
 			return undo
@@ -118,6 +147,11 @@ func (b *Rollback) Next() *Undo {
 			"if nothing is left to undo, resolve %s as done", older.Path(), undo.At.Path))
 	}
 	return nil
+}
+
+// isSeenTo reports whether the rollback has come to an undo of the write already, for a newer write in the same step.
+func (b *Rollback) isSeenTo(w *Write) bool {
+	return slices.ContainsFunc(w.undoPaths(), func(path string) bool { return b.given[path] })
 }
 
 // Rest gives the undos that are still to come, if each of them succeeds.
@@ -172,12 +206,6 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 		return nil, fmt.Sprintf("playbook %s says to stop on failure", optsOut)
 	case w.Child != "":
 		return nil, fmt.Sprintf("it started run %s, which has to be rolled back first", w.Child)
-	case w.echoed && b.read.Plan.UndoReadsResult(w.At.Node, false):
-		return nil, "it was sent again after it had written, so the result that an undo reads does not tell how things were before; " +
-			"undo it by hand, and resolve its undo as done"
-	case w.echo && b.read.Plan.UndoReadsResult(w.At.Node, true):
-		return nil, "an earlier attempt may have written, so the result that its undo reads may not tell how things were before; " +
-			"resolve the step as failed if that attempt changed nothing, or as done with the result that it would have given"
 	case how.unfinished != nil && b.offered[how.unfinished.Path]:
 		return &Undo{At: how.unfinished.UndoAt(plan.RoleCall, nil), For: w, NeedsConsent: true}, ""
 	case how.whole != nil:
