@@ -107,7 +107,12 @@ func (o *oracle) judgeLists(r *api.Run) {
 // undoneInDoubt counts a key's changes that are gone although their undo may count as failed.
 func (o *oracle) undoneInDoubt(key string) (count int) {
 	for _, made := range o.changes {
-		if made.key == key && made.undoneBy != nil && o.undoWasTroubled(made.undoneBy.Key) {
+		if made.key != key || made.undoneBy == nil {
+			continue
+		}
+		// The undo of a group counts for one attempt of each call.
+		sweptWithOthers := made.undoneBy.tool == toolSweep && len(o.callsThat(func(c *call) bool { return c.isWrite() && c.Key == key })) > 1
+		if sweptWithOthers || o.undoWasTroubled(made.undoneBy.Key) {
 			count++
 		}
 	}

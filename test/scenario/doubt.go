@@ -205,6 +205,79 @@ steps:
 	Others: map[string]string{"stops": `{on_failure: stop, steps: [{id: b, call: s.put, with: {v: b}}]}`},
 	Status: run.RolledBack, Calls: "put:a put:b put:c put:un-g put:un-a",
 }, {
+	// One pass has undone its write, so the group's undo would undo that twice.
+	Name: "group-partly-undone",
+	Playbook: `
+steps:
+  - id: g
+    steps:
+      - id: each
+        foreach: [x, y]
+        max_failures: 1
+        steps: [{id: a, call: s.put, with: {v: "${{ item }}"}, undo: {call: s.put, with: {v: "un-${{ item }}"}}}, {check: "index == 0"}]
+    undo: {call: s.put, with: {v: never}}
+  - {id: bad, check: "false"}`,
+	Status: run.RolledBack, Calls: "put:x put:y put:un-y put:un-x",
+}, {
+	Name: "group-in-doubt",
+	Playbook: `
+steps:
+  - {id: g, steps: [{id: a, call: s.half, with: {v: a, fail: 1}, on_error: continue}], undo: {call: s.put, with: {v: never}}}
+  - id: h
+    steps: [{id: b, call: s.half, with: {v: b, fail: 1}, retry: {attempts: 2, delay: 10ms, when: "true"}}]
+    undo: {call: s.put, with: {v: un-h}}
+  - {id: bad, check: "false"}`,
+	Status: run.Failed, Standing: "h.b? g.a?", Calls: "half:a half:b half:b put:un-h",
+}, {
+	Name: "undo-skips-its-write",
+	Playbook: `
+steps:
+  - id: a
+    call: s.put
+    with: {v: a}
+    undo:
+      - {id: look, call: s.get, with: {v: look, fail: 1}, on_error: continue}
+      - {id: remove, if: "status.look == 'succeeded'", call: s.put, with: {v: never}}
+  - {id: bad, check: "false"}`,
+	Status: run.Failed, Error: "it went on after step a:undo.look failed", Standing: "a", Calls: "put:a get:look",
+}, {
+	// The row has been deleted, and the undo of its update would make it again.
+	Name: "undo-would-recreate",
+	Playbook: `
+steps:
+  - {id: create, call: s.put, with: {v: row, set: {state: new}}, undo: {call: s.put, with: {v: row, delete: true}}}
+  - {id: update, call: s.half, with: {v: row, set: {state: live}, fail: 1}, undo: {call: s.half, with: {v: row, set: {state: new}}}}`,
+	Play: func(p *Play) {
+		p.Ended(run.Failed)
+		_, err := p.RollBack()
+		require.ErrorContains(p.T, err, "its undo would put back what step create wrote")
+	},
+	Status: run.Failed, Standing: "update?", Calls: "put:row half:row put:row",
+}, {
+	Name: "after-error-undo-fails",
+	Playbook: `
+steps:
+  - {id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: never}}}
+  - {id: b, call: s.half, with: {v: b, fail: 1}, undo: {call: s.put, with: {v: un-b, fail: 1}, after_error: true}}`,
+	Status: run.Failed, Standing: "b? a", Calls: "put:a half:b put:un-b",
+}, {
+	Name:     "child-of-a-rolled-back-run",
+	Playbook: `steps: [{id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: un-a}}}, {id: c, playbook: SELF-child, detach: true}, {wait: {event: go}}, {check: "false"}]`,
+	Others:   map[string]string{"child": `steps: [{id: bad, check: "false"}]`},
+	Play: func(p *Play) {
+		parent := p.Waiting(run.WaitEvent)
+		p.ID = parent.Steps[1].Child
+		child := p.Ended(run.Failed)
+		p.ID = parent.ID
+		p.Signal("go", "")
+		p.Ended(run.RolledBack)
+		p.ID = child.ID
+		_, err := p.Resume()
+		require.ErrorContains(p.T, err, "has been rolled back")
+		p.ID = parent.ID
+	},
+	Status: run.RolledBack, Calls: "put:a put:un-a",
+}, {
 	Name: "late-undo-elsewhere",
 	Playbook: `
 steps:

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"writ/shared/engine/attempt"
 	"writ/shared/engine/entry"
 	"writ/shared/engine/run"
 	"writ/shared/lang/plan"
@@ -61,8 +60,8 @@ func (t *task) rollBack(ctx context.Context, scope *plan.Place) error {
 		case end.Cause != entry.CauseFailed:
 			// A person or a rule has said no.
 			rollback.Abandon(undo.For, reason)
-		case undo.For.Effect == attempt.MayHave && undo.At.Reversed.Node == undo.For.At.Node:
-			// There may have been nothing to undo.
+		case undo.NeedsConsent && undo.At.Reversed.Node == undo.For.At.Node:
+			// There may have been nothing to undo, and its write would not have stopped the rollback either.
 			rollback.Note(undo.For, reason)
 		default:
 			rollback.Stop(undo.For, reason)

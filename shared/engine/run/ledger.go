@@ -59,13 +59,14 @@ func (w *Write) ownUndo(result any) *plan.Place {
 	return undo.ForAttempt(w.Number)
 }
 
-// undoPaths gives the paths of all the undos that would reverse the write: its own, and those of steps around it.
+// undoPaths gives the paths of all the undos that would reverse the write: its own, and those
+// of steps around it. Unless it is safe after errors, one of those reverses a single attempt of each call.
 func (w *Write) undoPaths() (paths []string) {
 	if own := w.ownUndo(nil); own != nil {
 		paths = append(paths, own.Path)
 	}
 	for outer := w.At.Outer; outer != nil; outer = outer.Outer {
-		if undo := outer.UndoAt(plan.RoleCall, nil); undo != nil {
+		if undo := outer.UndoAt(plan.RoleCall, nil); undo != nil && (w.main || undo.AfterError) {
 			paths = append(paths, undo.Path)
 		}
 	}
@@ -133,7 +134,7 @@ func (r *Reader) writesAt(site string) (writes Ledger) {
 	if p == nil || len(history) == 0 {
 		return nil
 	}
-	kept := p.CleansUp() || r.reversal(p, role, r.Plan.Top(r.Epoch)).none
+	kept := p.CleansUp() || r.reversal(p, role, r.Plan.Top(r.Epoch), r.hasSucceeded).none
 	for n, a := range history {
 		w := &Write{At: p, Role: role, Number: n, Attempt: a, Time: a.First().At, Effect: history.Effect(n), Kept: kept}
 		if a.Outcome != nil {
@@ -215,6 +216,8 @@ func (r *Reader) undone(w *Write) bool {
 	return slices.ContainsFunc(w.undoPaths(), r.succeeded)
 }
 
+func (r *Reader) hasSucceeded(p *plan.Place) bool { return r.succeeded(p.Path) }
+
 func (r *Reader) succeeded(path string) bool {
 	done := Get[*entry.StepEnd](r, entry.DoneKey(path))
 	return done != nil && done.Status == plan.Succeeded
@@ -227,8 +230,8 @@ func (r *Reader) childWrite(path string, started *entry.Child) *Write {
 	if p == nil || errors.Is(err, ErrNotFound) || r.failed(err) {
 		return nil
 	}
-	w := &Write{At: p, Role: plan.RoleCall, Child: child.ID, Time: started.At, Effect: attempt.None}
-	w.Kept = p.CleansUp() || r.reversal(p, plan.RoleCall, r.Plan.Top(r.Epoch)).none
+	w := &Write{At: p, Role: plan.RoleCall, Child: child.ID, Time: started.At, Effect: attempt.None, main: true}
+	w.Kept = p.CleansUp() || r.reversal(p, plan.RoleCall, r.Plan.Top(r.Epoch), r.hasSucceeded).none
 
 	read := child.Latest(r.ctx)
 	switch end := read.Ended(); {

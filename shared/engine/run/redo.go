@@ -1,6 +1,8 @@
 package run
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"writ/shared/base/value"
@@ -12,6 +14,9 @@ import (
 
 // argument is one argument of a call, with its value as JSON.
 type argument struct{ server, profile, name, value string }
+
+// anywhere is the name of a value at any depth of any argument.
+const anywhere = ""
 
 // takenBack has each argument that would set an undone write's value again, on the server that undid it.
 type takenBack map[argument][]reversed
@@ -38,8 +43,15 @@ func (b *Rollback) wouldRedo(undo *Undo) *Write {
 	}
 	for _, call := range preview.Calls {
 		args, _ := value.Decode(call.Args)
+		var sends []argument
 		for name, text := range encodeEach(args) {
-			for _, older := range b.takenBack[argument{serverOf(call.Tool), call.Profile, name, text}] {
+			sends = append(sends, argument{serverOf(call.Tool), call.Profile, name, text})
+		}
+		for text := range scalars(args) {
+			sends = append(sends, argument{serverOf(call.Tool), call.Profile, anywhere, text})
+		}
+		for _, sent := range sends {
+			for _, older := range b.takenBack[sent] {
 				if older.write.Time.Before(w.Time) && older.undo.Time.After(w.Time) {
 					return older.write
 				}
@@ -66,8 +78,16 @@ func (r *Reader) takenBack() takenBack {
 	return found
 }
 
-func (t takenBack) add(pair reversed, written, restored map[string]string) {
+func (t takenBack) add(pair reversed, writeArgs, undoArgs any) {
 	call := pair.undo.Attempt.Call()
+	shared := scalars(undoArgs)
+	for text := range scalars(writeArgs) {
+		if !shared[text] {
+			again := argument{serverOf(call.Tool), call.Profile, anywhere, text}
+			t[again] = append(t[again], pair)
+		}
+	}
+	written, restored := encodeEach(writeArgs), encodeEach(undoArgs)
 	for name := range restored {
 		if written[name] == restored[name] {
 			// It names the target, which the write and its undo share.
@@ -85,8 +105,23 @@ func serverOf(tool string) string {
 	return server
 }
 
-func (r *Reader) sentArgs(w *Write) map[string]string {
-	return encodeEach(r.Data(w.Attempt.First()).Args)
+func (r *Reader) sentArgs(w *Write) any { return r.Data(w.Attempt.First()).Args }
+
+// scalars gives the texts and numbers in a value. Flags are too common to tell writes apart.
+func scalars(root any) map[string]bool {
+	found := map[string]bool{}
+	for todo := []any{root}; len(todo) > 0; todo = todo[1:] {
+		switch v := todo[0].(type) {
+		case map[string]any:
+			todo = slices.AppendSeq(todo, maps.Values(v))
+		case []any:
+			todo = append(todo, v...)
+		case nil, bool:
+		default:
+			found[value.Text(v)] = true
+		}
+	}
+	return found
 }
 
 func encodeEach(args any) map[string]string {

@@ -46,10 +46,25 @@ func (r *Reader) Resumable() error {
 		return Refuse(ErrState, "run %s ended as %s, and only a run that failed can be resumed", r.ID, end.Status)
 	case r.undoingBegan():
 		return Refuse(ErrState, "run %s cannot be resumed, because undoing began; start a new run, or finish undoing with `writ rollback %[1]s`", r.ID)
+	case r.parentIsUndone():
+		return Refuse(ErrState, "run %s cannot be resumed, because run %s, which started it, has been rolled back", r.ID, r.Header.Parent)
 	case r.failedAfterReturn():
 		return Refuse(ErrState, "run %s cannot be resumed, because a return has ended the playbook in which a step failed; start a new run", r.ID)
 	}
 	return r.err
+}
+
+func (r *Reader) parentIsUndone() bool {
+	if r.Header.Parent == "" {
+		return false
+	}
+	parent, err := r.Runs.Open(r.ctx, r.Header.Parent)
+	if r.failed(err) {
+		return false
+	}
+	read := parent.Latest(r.ctx)
+	end := read.Ended()
+	return !r.failed(read.err) && end != nil && end.Undone
 }
 
 func (r *Reader) failedAfterReturn() bool {

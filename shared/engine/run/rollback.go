@@ -16,18 +16,18 @@ type reversal struct {
 	none bool
 	// whole is a group or a playbook whose undo takes the place of the call's.
 	whole *plan.Place
-	// unfinished is one that has an undo but did not succeed. What is inside it has
-	// its own undos, and this one is only offered for what has none.
+	// unfinished is one that has an undo but did not go as it was written. What is inside
+	// it has its own undos, and this one is only offered for what has none.
 	unfinished *plan.Place
 }
 
-func (r *Reader) reversal(p *plan.Place, role plan.Role, scope *plan.Place) (how reversal) {
+func (r *Reader) reversal(p *plan.Place, role plan.Role, scope *plan.Place, asWritten func(*plan.Place) bool) (how reversal) {
 	_, how.none = p.UndoOf(role)
 	for outer := p.Outer; outer != nil; outer = outer.Outer {
 		switch {
 		case outer.UndoNone:
 			how = reversal{none: true}
-		case outer.Undo != nil && (outer.Undo.AfterError || r.succeeded(outer.Path)):
+		case outer.Undo != nil && (outer.Undo.AfterError || asWritten(outer)):
 			how = reversal{whole: outer}
 		case outer.Undo != nil:
 			how.unfinished = outer
@@ -63,6 +63,8 @@ type Rollback struct {
 	writes  Ledger
 	blocked []*plan.Place
 	given   map[string]bool
+	// spoiled has the paths of the steps that hold a write which is undone already, or in doubt.
+	spoiled map[string]bool
 	// offered has the paths of the unfinished steps whose undos are to take the place of those inside.
 	offered map[string]bool
 	// withheld says, by path, why an undo cannot be trusted with the result that it reads.
@@ -75,7 +77,13 @@ type Rollback struct {
 // cause is the closing in which a person asked for that, or nil.
 func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) *Rollback {
 	b := &Rollback{read: r, scope: scope, cause: cause, writes: ledger, given: map[string]bool{}, offered: map[string]bool{}, withheld: map[string]string{}}
+	b.spoiled = map[string]bool{}
 	for _, w := range ledger {
+		if w.Undone || w.main && w.Stands() && w.Effect == attempt.MayHave && w.Child == "" {
+			for outer := w.At.Outer; outer != nil; outer = outer.Outer {
+				b.spoiled[outer.Path] = true
+			}
+		}
 		if reason := r.doubtAboutResult(w); reason != "" {
 			for _, path := range w.undoPaths() {
 				b.withheld[path] = reason
@@ -86,6 +94,17 @@ func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) 
 		b.findOffers()
 	}
 	return b
+}
+
+// reversal says how the rollback is to reverse a write. The undo of a step around it reverses what
+// that step was written to do, so it is no use for an extra attempt, nor if the step did otherwise.
+func (b *Rollback) reversal(w *Write) reversal {
+	asWritten := func(p *plan.Place) bool { return w.main && b.read.hasSucceeded(p) && !b.spoiled[p.Path] }
+	how := b.read.reversal(w.At, w.Role, b.scope, asWritten)
+	if !w.main {
+		how.unfinished = nil
+	}
+	return how
 }
 
 // doubtAboutResult says why a result that an undo reads may not tell how things were before the write, or is empty.
@@ -103,7 +122,7 @@ func (r *Reader) doubtAboutResult(w *Write) string {
 
 func (b *Rollback) findOffers() {
 	for _, w := range b.writes.Where((*Write).Stands) {
-		how := b.read.reversal(w.At, w.Role, b.scope)
+		how := b.reversal(w)
 		if how.unfinished != nil && how.whole == nil && w.Child == "" && w.ownUndo(nil) == nil {
 			b.offered[how.unfinished.Path] = true
 		}
@@ -196,7 +215,7 @@ func (b *Rollback) isBlocked(w *Write) bool {
 
 // undoOf gives a write's undo, or why it is an obstacle, or neither if the rollback passes it by.
 func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
-	how := b.read.reversal(w.At, w.Role, b.scope)
+	how := b.reversal(w)
 	optsOut := OptsOut(w.At)
 	stops := optsOut != "" && b.cause == nil
 	switch {
@@ -225,7 +244,7 @@ func (b *Rollback) undoOf(w *Write) (undo *Undo, obstacle string) {
 	case w.Effect == attempt.MayHave:
 		return nil, ""
 	case how.unfinished != nil:
-		return nil, fmt.Sprintf("it has no undo but that of %s, which did not finish; `writ rollback` offers that one "+
+		return nil, fmt.Sprintf("it has no undo but that of %s, which did not go as written; `writ rollback` offers that one "+
 			"if nothing inside has been undone, and otherwise you can undo the rest by hand and resolve %[1]s:undo as done", how.unfinished.Path)
 	}
 	return nil, "it has no undo"

@@ -74,6 +74,10 @@ func override(t *Tool, n source.Node) {
 		}
 	}
 	t.Error, t.Result = m.Get("error").Condition(), m.Get("result").Expression()
+	if t.Error != nil && !m.Has("atomic") {
+		// The condition finds fault with answers that the server gave after it had done the work.
+		t.Atomic = false
+	}
 	if t.Result != nil || m.Has("output_schema") {
 		t.OutputSchema, _ = m.Get("output_schema").Schema()
 	}
