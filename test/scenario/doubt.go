@@ -21,7 +21,10 @@ steps:
     undo:
       - {id: each, foreach: [0, 9, 0], max_failures: 1, steps: [{id: back, call: s.put, with: {v: "un-${{ index }}", fail: "${{ item }}"}}]}
       - {id: last, call: s.put, with: {v: last}}
-  - {id: b, call: s.put, with: {v: b}, undo: [{id: look, call: s.get, with: {v: look, fail: 9}, on_error: continue}]}
+  - id: b
+    call: s.put
+    with: {v: b}
+    undo: {steps: [{id: look, call: s.get, with: {v: look, fail: 9}, on_error: continue}], verify: {call: s.has, with: {v: b}, expect: result.has}}
   - {id: bad, check: "false"}`,
 	Play: func(p *Play) {
 		r := p.Ended(run.Failed)
@@ -218,6 +221,42 @@ steps:
     undo: {call: s.put, with: {v: never}}
   - {id: bad, check: "false"}`,
 	Status: run.RolledBack, Calls: "put:x put:y put:un-y put:un-x",
+}, {
+	Name: "group-went-otherwise",
+	Playbook: `
+steps:
+  - id: g
+    steps:
+      - {id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: un-a}}}
+      - {id: exists, call: s.put, with: {v: exists, fail: 1}, on_error: continue}
+    undo: {call: s.put, with: {v: never}}
+  - id: h
+    steps:
+      - id: b
+        call: s.put
+        with: {v: b, fail: 1}
+        retry: {attempts: 1, when: "true"}
+        fallback: {call: s.put, with: {v: spare}, undo: {call: s.put, with: {v: un-spare}}}
+    undo: {call: s.put, with: {v: never}}
+  - {id: bad, check: "false"}`,
+	Status: run.RolledBack, Calls: "put:a put:exists put:b put:spare put:un-spare put:un-a",
+}, {
+	Name: "group-half-undone",
+	Playbook: `
+steps:
+  - id: g
+    steps:
+      - {id: a, call: s.put, with: {v: a}, undo: {call: s.put, with: {v: never}}}
+      - {id: b, call: s.put, with: {v: b}, undo: {call: s.put, with: {v: "never"}}}
+    undo: [{call: s.put, with: {v: un-a}}, {call: s.put, with: {v: un-b, fail: 1}}]
+  - {id: bad, check: "false"}`,
+	Play: func(p *Play) {
+		p.Ended(run.Failed)
+		p.Must(p.Say("g.b:undo", "done", ""))
+		_, err := p.RollBack()
+		require.ErrorContains(p.T, err, "g:undo has done part of its work")
+	},
+	Status: run.Failed, Standing: "g.a", Calls: "put:a put:b put:un-a put:un-b",
 }, {
 	Name: "group-in-doubt",
 	Playbook: `

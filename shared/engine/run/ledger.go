@@ -59,14 +59,17 @@ func (w *Write) ownUndo(result any) *plan.Place {
 	return undo.ForAttempt(w.Number)
 }
 
+// isPlanned reports whether the write is what its step was written to do: neither an extra attempt nor a fallback.
+func (w *Write) isPlanned() bool { return w.main && w.Role == plan.RoleCall }
+
 // undoPaths gives the paths of all the undos that would reverse the write: its own, and those
-// of steps around it. Unless it is safe after errors, one of those reverses a single attempt of each call.
+// of steps around it. Unless it is safe after errors, one of those reverses only what was planned.
 func (w *Write) undoPaths() (paths []string) {
 	if own := w.ownUndo(nil); own != nil {
 		paths = append(paths, own.Path)
 	}
 	for outer := w.At.Outer; outer != nil; outer = outer.Outer {
-		if undo := outer.UndoAt(plan.RoleCall, nil); undo != nil && (w.main || undo.AfterError) {
+		if undo := outer.UndoAt(plan.RoleCall, nil); undo != nil && (w.isPlanned() || undo.AfterError) {
 			paths = append(paths, undo.Path)
 		}
 	}

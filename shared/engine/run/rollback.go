@@ -63,8 +63,7 @@ type Rollback struct {
 	writes  Ledger
 	blocked []*plan.Place
 	given   map[string]bool
-	// spoiled has the paths of the steps that hold a write which is undone already, or in doubt.
-	spoiled map[string]bool
+	deviations
 	// offered has the paths of the unfinished steps whose undos are to take the place of those inside.
 	offered map[string]bool
 	// withheld says, by path, why an undo cannot be trusted with the result that it reads.
@@ -77,13 +76,8 @@ type Rollback struct {
 // cause is the closing in which a person asked for that, or nil.
 func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) *Rollback {
 	b := &Rollback{read: r, scope: scope, cause: cause, writes: ledger, given: map[string]bool{}, offered: map[string]bool{}, withheld: map[string]string{}}
-	b.spoiled = map[string]bool{}
+	b.deviations = r.deviations(scope, ledger)
 	for _, w := range ledger {
-		if w.Undone || w.main && w.Stands() && w.Effect == attempt.MayHave && w.Child == "" {
-			for outer := w.At.Outer; outer != nil; outer = outer.Outer {
-				b.spoiled[outer.Path] = true
-			}
-		}
 		if reason := r.doubtAboutResult(w); reason != "" {
 			for _, path := range w.undoPaths() {
 				b.withheld[path] = reason
@@ -97,11 +91,11 @@ func (r *Reader) Rollback(scope *plan.Place, ledger Ledger, cause *entry.Close) 
 }
 
 // reversal says how the rollback is to reverse a write. The undo of a step around it reverses what
-// that step was written to do, so it is no use for an extra attempt, nor if the step did otherwise.
+// that step was written to do, so it is no use for an extra attempt or a fallback, nor if the step did otherwise.
 func (b *Rollback) reversal(w *Write) reversal {
-	asWritten := func(p *plan.Place) bool { return w.main && b.read.hasSucceeded(p) && !b.spoiled[p.Path] }
+	asWritten := func(p *plan.Place) bool { return w.isPlanned() && b.read.hasSucceeded(p) && !b.spoiled[p.Path] }
 	how := b.read.reversal(w.At, w.Role, b.scope, asWritten)
-	if !w.main {
+	if !w.isPlanned() {
 		how.unfinished = nil
 	}
 	return how
@@ -123,14 +117,8 @@ func (r *Reader) doubtAboutResult(w *Write) string {
 func (b *Rollback) findOffers() {
 	for _, w := range b.writes.Where((*Write).Stands) {
 		how := b.reversal(w)
-		if how.unfinished != nil && how.whole == nil && w.Child == "" && w.ownUndo(nil) == nil {
+		if how.unfinished != nil && how.whole == nil && w.Child == "" && w.ownUndo(nil) == nil && !b.undoneInside[how.unfinished.Path] {
 			b.offered[how.unfinished.Path] = true
-		}
-	}
-	// The undo of a whole would undo again what has been undone inside it.
-	for _, w := range b.writes.Where(func(w *Write) bool { return w.Undone }) {
-		for outer := w.At.Outer; outer != nil; outer = outer.Outer {
-			delete(b.offered, outer.Path)
 		}
 	}
 }
@@ -151,6 +139,10 @@ func (b *Rollback) Next() *Undo {
 			b.Stop(w, obstacle)
 		}
 		if undo == nil {
+			continue
+		}
+		if begun := b.begunAround(undo.At.Reversed); begun != "" && w.isPlanned() {
+			b.Stop(w, fmt.Sprintf("%s has done part of its work; do the rest by hand, and resolve %[1]s as done", begun))
 			continue
 		}
 		b.given[undo.At.Path] = true

@@ -73,44 +73,29 @@ func (r *Reader) toleratedAt(failure *entry.StepEnd, runSucceeded bool) *plan.Pl
 	return nil
 }
 
-// LeftUndone gives the first failure that an undo went on after, if that may have cost it a write, or nil.
-// Such an undo has not done all its work. The branches of a join are another matter: it needs only some.
+// LeftUndone gives the first failure that an undo went on after, or nil. Such an undo may not have done all its work.
 func (r *Reader) LeftUndone(undo *plan.Place) (first *entry.StepEnd) {
-	entries := r.List(undo.Path + ".")
-	leftOut := r.leftWritesOut(undo, entries)
-	for _, e := range entries {
-		end, isEnd := e.(*entry.StepEnd)
-		if !isEnd || end.Status != plan.Failed || first != nil && first.At.Before(end.At) {
-			continue
-		}
-		p := r.Find(end.Key.Parts().Path)
-		if p == nil || r.Status(r.AsLastWalked(p)) != plan.Failed || !leftOut && !r.Plan.WritesInside(p.Node) {
-			continue
-		}
-		for p.Reversed == nil && (p.Outer.Join == 0 || leftOut) {
-			p = p.Outer
-		}
-		if p.Reversed != nil {
+	for _, end := range r.failuresUnder(undo.Path + ".") {
+		if first == nil || end.At.Before(first.At) {
 			first = end
 		}
 	}
 	return first
 }
 
-// leftWritesOut reports whether an undo with these entries skipped any of its writes, or made none of them.
-func (r *Reader) leftWritesOut(undo *plan.Place, entries []entry.Entry) bool {
-	wrote := false
-	for _, e := range entries {
-		switch e := e.(type) {
-		case *entry.Claim:
-			wrote = true
-		case *entry.StepEnd:
-			if p := r.Find(e.Key.Parts().Path); e.Status == plan.Skipped && p != nil && r.Plan.WritesInside(p.Node) {
-				return true
-			}
+// failuresUnder gives, by their places, the ends of the steps under a path that failed and have not been made good.
+func (r *Reader) failuresUnder(prefix string) map[*plan.Place]*entry.StepEnd {
+	failures := map[*plan.Place]*entry.StepEnd{}
+	for _, e := range r.List(prefix) {
+		end, isEnd := e.(*entry.StepEnd)
+		if !isEnd || end.Status != plan.Failed {
+			continue
+		}
+		if p := r.Find(end.Key.Parts().Path); p != nil && r.Status(r.AsLastWalked(p)) == plan.Failed {
+			failures[p] = end
 		}
 	}
-	return !wrote && r.Plan.WritesInside(undo.Node)
+	return failures
 }
 
 func (r *Reader) allowsFailures(p *plan.Place) bool {
