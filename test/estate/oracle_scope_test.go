@@ -67,7 +67,9 @@ func (o *oracle) judgeFailedScope(r *api.Run, path string) {
 		if !o.model.undoOf(key).exists() || optedOut && !o.now().rollback && !o.now().undoAsked {
 			return
 		}
-		if !o.wasRestoredOver(key) {
+		// Under undo: none, only the undo of a step further out could reverse it, and that may not be used.
+		leftToOuterUndo := o.model.isKept(key) && o.model.isCovered(key)
+		if !leftToOuterUndo && !o.wasRestoredOver(key) {
 			left = append(left, key)
 		}
 	}
