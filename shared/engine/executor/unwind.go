@@ -61,7 +61,7 @@ func (t *task) owesUndo(p *plan.Place, verdict error) bool {
 		return false
 	}
 	if isFailure(verdict) {
-		return p.Kind != plan.KindPass || p.Outer.Tolerated() || t.allowsFailures(p.Outer)
+		return p.Kind != plan.KindPass || p.Outer.Tolerated() || t.read.AllowsFailures(p.Outer)
 	}
 
 	// The scope has not failed, but something further out may be about to undo it.
@@ -71,11 +71,6 @@ func (t *task) owesUndo(p *plan.Place, verdict error) bool {
 		return doomed && p.Finally != nil && p.Undo == nil && !p.UndoNone
 	}
 	return doomed && (p.EndsWithCleanup() || p.Kind == plan.KindPass && p.Outer.Tolerated())
-}
-
-func (t *task) allowsFailures(foreach *plan.Place) bool {
-	start := t.read.Chosen(foreach)
-	return start != nil && start.MaxFailures > 0
 }
 
 // askedToUndo gives the closing in which a person asked for the run's writes to be undone, or nil.

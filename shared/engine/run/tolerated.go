@@ -66,7 +66,7 @@ func (r *Reader) toleratedAt(failure *entry.StepEnd, runSucceeded bool) *plan.Pl
 		}
 	}
 	// Nothing around it has ended, but perhaps the run.
-	underWay := r.Ended() == nil && r.Closed(p.Outer) == nil && r.allowsFailures(p.Outer)
+	underWay := r.Ended() == nil && r.Closed(p.Outer) == nil && r.AllowsFailures(p.Outer)
 	if failure.Epoch == r.AsLastWalked(p).Epoch && (runSucceeded || underWay) {
 		return p
 	}
@@ -98,7 +98,8 @@ func (r *Reader) failuresUnder(prefix string) map[*plan.Place]*entry.StepEnd {
 	return failures
 }
 
-func (r *Reader) allowsFailures(p *plan.Place) bool {
+// AllowsFailures reports whether a join or a foreach can succeed although some of its branches or passes fail.
+func (r *Reader) AllowsFailures(p *plan.Place) bool {
 	start := r.Chosen(p)
 	return p.Join > 0 || start != nil && start.MaxFailures > 0
 }
